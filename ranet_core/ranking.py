@@ -1,0 +1,46 @@
+"""From score maps to ranked moments: temporal IoU and non-maximum suppression."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ranet_core.records import ScoredSpan, ScoreMap
+
+
+def temporal_iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+    """Return the intersection over union of spans shaped (..., 2), which broadcast."""
+    a, b = np.asarray(first, dtype=np.float64), np.asarray(second, dtype=np.float64)
+    overlap = np.minimum(a[..., 1], b[..., 1]) - np.maximum(a[..., 0], b[..., 0])
+    hull = np.maximum(a[..., 1], b[..., 1]) - np.minimum(a[..., 0], b[..., 0])
+    return np.maximum(overlap, 0) / np.maximum(hull, 1e-12)
+
+
+def non_maximum_suppression(
+    spans: NDArray[np.float64], scores: NDArray[np.float32], threshold: float, top: int
+) -> list[int]:
+    """Return the indices of up to `top` spans, best first.
+
+    spans: (span, 2). A span is dropped when its IoU with a better, kept one exceeds `threshold`.
+    """
+    remaining = np.argsort(-scores, kind="stable")
+    kept: list[int] = []
+    while len(remaining) and len(kept) < top:
+        best, rest = remaining[0], remaining[1:]
+        kept.append(int(best))
+        remaining = rest[temporal_iou(spans[rest], spans[best]) <= threshold]
+    return kept
+
+
+def best_spans(maps: Sequence[ScoreMap], nms_threshold: float, top: int) -> list[ScoredSpan]:
+    """Rank the candidates of all the windows of one video together."""
+    all_spans, all_scores = [], []
+    for window in maps:
+        starts, ends = np.nonzero(~np.isnan(window.scores))
+        all_spans.append(window.edges_seconds[np.stack([starts, ends + 1], axis=1)])
+        all_scores.append(window.scores[starts, ends])
+    spans, scores = np.concatenate(all_spans), np.concatenate(all_scores)
+    return [
+        ScoredSpan(float(spans[index, 0]), float(spans[index, 1]), float(scores[index]))
+        for index in non_maximum_suppression(spans, scores, nms_threshold, top)
+    ]

@@ -1,0 +1,74 @@
+"""Plain records that pass between the extractors, the network and the product."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredSpan:
+    """A half-open span of one video, with a score from 0 to 1."""
+
+    start_seconds: float
+    end_seconds: float
+    score: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Snippets:
+    """The features of one unbroken stretch of a video."""
+
+    start_seconds: float
+    end_seconds: float
+    times_seconds: NDArray[np.float64]
+    """(snippet,), rising: the instant that each row describes."""
+    vectors: NDArray[np.float16]
+    """(snippet, feature)"""
+    cuts_seconds: NDArray[np.float64]
+    """(cut,), rising: the first frames of new shots."""
+
+    def __post_init__(self) -> None:
+        if self.vectors.ndim != 2 or self.times_seconds.shape != self.vectors.shape[:1]:
+            raise ValueError(f"{self.times_seconds.shape} times for {self.vectors.shape} vectors")
+
+    @staticmethod
+    def join(parts: Sequence["Snippets"]) -> "Snippets":
+        """Join stretches that follow one another."""
+        return Snippets(
+            parts[0].start_seconds,
+            parts[-1].end_seconds,
+            np.concatenate([part.times_seconds for part in parts]),
+            np.concatenate([part.vectors for part in parts]),
+            np.concatenate([part.cuts_seconds for part in parts]),
+        )
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ScoreMap:
+    """RaNet's scores for every candidate in one window of a video."""
+
+    scores: NDArray[np.float32]
+    """(start_clip, end_clip), from 0 to 1, NaN where not scored. The end clip is included."""
+    edges_seconds: NDArray[np.float64]
+    """(clip + 1,), rising: clip i runs from edge i to edge i + 1."""
+
+    def __post_init__(self) -> None:
+        if self.scores.shape != (len(self.edges_seconds) - 1,) * 2:
+            raise ValueError(f"{self.scores.shape} scores for {len(self.edges_seconds)} edges")
+
+    def span(self, start_clip: int, end_clip: int) -> ScoredSpan:
+        """Return the candidate in one cell."""
+        return ScoredSpan(
+            float(self.edges_seconds[start_clip]),
+            float(self.edges_seconds[end_clip + 1]),
+            float(self.scores[start_clip, end_clip]),
+        )
+
+    def cell(self, span: ScoredSpan) -> tuple[int, int] | None:
+        """Return the cell that holds exactly this candidate, if this map has it."""
+        start, after = np.searchsorted(self.edges_seconds, [span.start_seconds, span.end_seconds])
+        if start < after < len(self.edges_seconds) and self.span(start, after - 1) == span:
+            return int(start), int(after - 1)
+        return None
