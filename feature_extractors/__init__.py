@@ -1,0 +1,1 @@
+"""Video in, snippet features out: decoding, extractors, text encoders and their weights."""

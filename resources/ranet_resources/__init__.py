@@ -1,0 +1,13 @@
+"""Data that ships with RaNet Search."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+DEFAULT_HEAD = FOLDER / "default_head" / "head.safetensors"
+SAMPLE_VIDEO = FOLDER / "sample" / "sample.mp4"
+SAMPLE_QUERIES = (
+    "a cat looks at the camera",
+    "a rocket on the launch pad",
+    "a cup of coffee",
+    "an astronaut smiles",
+)

@@ -1,0 +1,133 @@
+"""SigLIP 2's two transformers, for inference, built straight from the published tensors.
+
+They are written out here because importing `transformers` takes longer than a whole search, and
+so that each tower loads without the other. The tests hold them to that library's outputs.
+"""
+
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+WIDTH, HEADS, LAYERS = 768, 12, 12
+PICTURE_PIXELS, PATCH_PIXELS = 224, 16
+SENTENCE_TOKENS = 64
+
+
+class _Tensors:
+    """The part of a weight file below one key. Tensors are mapped from disk, not copied."""
+
+    def __init__(self, file: safe_open, prefix: str) -> None:
+        self._file, self._prefix = file, prefix
+
+    def below(self, name: str) -> "_Tensors":
+        return _Tensors(self._file, f"{self._prefix}.{name}")
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self._file.get_tensor(f"{self._prefix}.{name}")
+
+    def linear(self, name: str) -> "Linear":
+        return Linear(self[f"{name}.weight"].flatten(1), self[f"{name}.bias"])
+
+    def norm(self, name: str) -> nn.LayerNorm:
+        layer = nn.LayerNorm(WIDTH, eps=1e-6)
+        layer.load_state_dict({part: self[f"{name}.{part}"] for part in ("weight", "bias")})
+        return layer
+
+
+class Linear(nn.Module):
+    """A linear layer around given tensors, with no initialisation to pay for."""
+
+    weight: Tensor
+    bias: Tensor
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("weight", weight)
+        self.register_buffer("bias", bias)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return F.linear(inputs, self.weight, self.bias)
+
+
+class Projections(nn.ModuleList):
+    """Several linear layers that read one input, with their outputs side by side."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.cat([layer(inputs) for layer in self], dim=-1)
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Multi-head attention over tensors shaped (batch, token, channel)."""
+    heads = (part.unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in (query, key, value))
+    return F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+
+
+class Block(nn.Module):
+    """One transformer layer over (batch, token, channel)."""
+
+    def __init__(self, tensors: _Tensors) -> None:
+        super().__init__()
+        self.attention_norm, self.mlp_norm = tensors.norm("layer_norm1"), tensors.norm("layer_norm2")
+        self.qkv = Projections(tensors.linear(f"self_attn.{part}_proj") for part in "qkv")
+        self.merge = tensors.linear("self_attn.out_proj")
+        self.widen, self.narrow = tensors.linear("mlp.fc1"), tensors.linear("mlp.fc2")
+        self.gelu = nn.GELU("tanh")
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        tokens = tokens + self.merge(_attend(*self.qkv(self.attention_norm(tokens)).chunk(3, -1)))
+        return tokens + self.narrow(self.gelu(self.widen(self.mlp_norm(tokens))))
+
+
+def _blocks(tensors: _Tensors) -> nn.Sequential:
+    return nn.Sequential(*(Block(tensors.below(f"encoder.layers.{n}")) for n in range(LAYERS)))
+
+
+class VisionTower(nn.Module):
+    """Maps pictures (batch, 224, 224, 3), uint8 RGB, to unit vectors (batch, 768), float32."""
+
+    positions: Tensor
+    probe: Tensor
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        tensors = _Tensors(safe_open(path, "pt"), "vision_model")
+        self.patches = tensors.linear("embeddings.patch_embedding")
+        self.register_buffer("positions", tensors["embeddings.position_embedding.weight"])
+        self.blocks = _blocks(tensors)
+        self.norm = tensors.norm("post_layernorm")
+        head = tensors.below("head")
+        weight, bias = head["attention.in_proj_weight"], head["attention.in_proj_bias"]
+        self.register_buffer("probe", F.linear(head["probe"], weight[:WIDTH], bias[:WIDTH]))
+        self.keys_values = Linear(weight[WIDTH:], bias[WIDTH:])
+        self.merge, self.mlp_norm = head.linear("attention.out_proj"), head.norm("layernorm")
+        self.widen, self.narrow = head.linear("mlp.fc1"), head.linear("mlp.fc2")
+
+    @torch.inference_mode()
+    def forward(self, pictures: Tensor) -> Tensor:
+        pixels = pictures.to(self.positions.device).to(self.positions.dtype) / 127.5 - 1
+        patches = pixels.unfold(1, PATCH_PIXELS, PATCH_PIXELS).unfold(2, PATCH_PIXELS, PATCH_PIXELS)
+        tokens = self.blocks(self.patches(patches.flatten(3).flatten(1, 2)) + self.positions)
+        keys, values = self.keys_values(self.norm(tokens)).chunk(2, dim=-1)
+        pooled = self.merge(_attend(self.probe.expand(len(tokens), -1, -1), keys, values))[:, 0]
+        pooled = pooled + self.narrow(F.gelu(self.widen(self.mlp_norm(pooled)), approximate="tanh"))
+        return F.normalize(pooled.float(), dim=-1).cpu()
+
+
+class TextTower(nn.Module):
+    """Maps token ids (batch, 64), padded, to unit vectors (batch, 768)."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        tensors = _Tensors(safe_open(path, "pt"), "text_model")
+        self.vocabulary = tensors["embeddings.token_embedding.weight"]
+        self.positions = tensors["embeddings.position_embedding.weight"]
+        self.blocks = _blocks(tensors)
+        self.norm, self.head = tensors.norm("final_layer_norm"), tensors.linear("head")
+
+    @torch.inference_mode()
+    def forward(self, token_ids: Tensor) -> Tensor:
+        tokens = self.blocks(self.vocabulary[token_ids] + self.positions)
+        return F.normalize(self.head(self.norm(tokens[:, -1])), dim=-1)

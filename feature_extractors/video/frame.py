@@ -1,0 +1,65 @@
+"""A decoded frame, and turning it into an upright picture."""
+
+import threading
+from dataclasses import dataclass
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+Picture = NDArray[np.uint8]
+"""(height, width, 3) in RGB, or (height, width) in grey."""
+
+
+class _Scalers(threading.local):
+    """Setting up a scaler costs more than using it, so each thread keeps one per pixel format."""
+
+    def __init__(self) -> None:
+        self.by_format = {"rgb24": VideoReformatter(), "gray": VideoReformatter()}
+
+
+_SCALERS = _Scalers()
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A frame that has been decoded but not yet converted, which is the costly part."""
+
+    time_seconds: float
+    duration_seconds: float
+    """As the file states it. In a variable-rate file the next frame may come later."""
+    coded: av.VideoFrame
+    pixel_aspect: float
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height in pixels, as displayed."""
+        return self._turned((round(self.coded.width * self.pixel_aspect), self.coded.height))
+
+    def rgb(self, size: tuple[int, int] | None = None) -> Picture:
+        """Return the upright picture, stretched to (width, height) if that is given."""
+        return self._convert(size or self.size, "rgb24", "BILINEAR")
+
+    def rgb_within(self, width: int, height: int) -> Picture:
+        """Return the upright picture, shrunk to fit a box if it is larger."""
+        own_width, own_height = self.size
+        scale = min(1, width / own_width, height / own_height)
+        return self.rgb((max(1, round(own_width * scale)), max(1, round(own_height * scale))))
+
+    def rough_grey(self, size: tuple[int, int]) -> Picture:
+        """Return a grid of single pixels, which is cheap enough to take from every frame."""
+        return self._convert(size, "gray", "POINT")
+
+    @property
+    def _quarter_turns(self) -> int:
+        return round(self.coded.rotation / 90)
+
+    def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
+        return (size[1], size[0]) if self._quarter_turns % 2 else size
+
+    def _convert(self, size: tuple[int, int], pixel_format: str, interpolation: str) -> Picture:
+        scaled = _SCALERS.by_format[pixel_format].reformat(
+            self.coded, *self._turned(size), pixel_format, interpolation=interpolation, threads=1
+        )
+        return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), self._quarter_turns), np.uint8)

@@ -1,0 +1,32 @@
+"""Small things that several test modules share."""
+
+from bisect import bisect_right
+
+import av
+from make_awkward_videos import CLIPS, read_stamp
+
+PLAYABLE = [clip.name for clip in CLIPS]
+
+
+def assert_shows(picture, seconds, facts):
+    """Check that a picture of an awkward video is the one on screen at a time, upright."""
+    first, last = facts.get("damaged", (0, 0))
+    if first <= seconds < last:
+        return
+    times = facts["frame_times"]
+    allowed = {times[max(0, bisect_right(times, seconds + slack) - 1)] for slack in (-1e-3, 1e-3)}
+    stamp, upright = read_stamp(picture)
+    assert upright
+    assert stamp in allowed, f"at {seconds} s"
+
+
+def write_video(path, pictures, rate=10, **options):
+    """Encode RGB arrays as H.264."""
+    with av.open(str(path), "w") as out:
+        stream = out.add_stream("libx264", rate=rate, options={"preset": "veryfast", **options})
+        for index, picture in enumerate(pictures):
+            if index == 0:
+                stream.height, stream.width = picture.shape[:2]
+            out.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        out.mux(stream.encode(None))
+    return path
