@@ -1,10 +1,11 @@
-"""Published weight files: where they lie, and fetching them. The only code that uses the network."""
+"""Published weight files: where they lie, and fetching them. No other code uses the network."""
 
 import hashlib
 import shutil
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
@@ -39,6 +40,10 @@ class Weights:
     @property
     def size_bytes(self) -> int:
         return sum(file.size_bytes for file in self.files)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.files[0].url).netloc
 
     def path(self, name: str) -> Path:
         """Return where an installed file lies."""

@@ -1,10 +1,12 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Reading users' text files, and writing files so that a crash never leaves half of one."""
 
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from ranet_core.errors import RanetError
 
 
 @contextmanager
@@ -19,3 +21,17 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def read_text(path: Path) -> str:
+    """Read UTF-8, with or without a byte-order mark."""
+    not_text = f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8."
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise RanetError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise RanetError(not_text) from error
+    if "\0" in text:
+        raise RanetError(not_text)
+    return text

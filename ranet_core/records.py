@@ -66,9 +66,10 @@ class ScoreMap:
             float(self.scores[start_clip, end_clip]),
         )
 
-    def cell(self, span: ScoredSpan) -> tuple[int, int] | None:
-        """Return the cell that holds exactly this candidate, if this map has it."""
-        start, after = np.searchsorted(self.edges_seconds, [span.start_seconds, span.end_seconds])
-        if start < after < len(self.edges_seconds) and self.span(start, after - 1) == span:
-            return int(start), int(after - 1)
+    def cell(self, start_seconds: float, end_seconds: float) -> tuple[int, int] | None:
+        """Return the cell that scores exactly this span, if this map has one."""
+        first = np.flatnonzero(self.edges_seconds[:-1] == start_seconds)
+        last = np.flatnonzero(self.edges_seconds[1:] == end_seconds)
+        if len(first) and len(last) and not np.isnan(self.scores[first[0], last[0]]):
+            return int(first[0]), int(last[0])
         return None

@@ -3,6 +3,8 @@
 from bisect import bisect_right
 
 import av
+import numpy as np
+
 from make_awkward_videos import CLIPS, read_stamp
 
 PLAYABLE = [clip.name for clip in CLIPS]
@@ -30,3 +32,9 @@ def write_video(path, pictures, rate=10, **options):
             out.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         out.mux(stream.encode(None))
     return path
+
+
+def pixels(image):
+    """Return a QImage as an RGB array."""
+    image = image.convertToFormat(image.Format.Format_RGBX8888)
+    return np.array(image.constBits()).reshape(image.height(), -1, 4)[:, : image.width(), :3]

@@ -5,6 +5,7 @@ from feature_extractors.weights import Weights, hub_weights
 
 REPO = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+IDENTITY = f"siglip2-base-224-{REVISION[:8]}-1fps"
 TENSORS, TOKENIZER = "model.safetensors", "tokenizer.json"
 
 

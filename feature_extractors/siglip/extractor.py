@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from feature_extractors.prefetch import prefetched
-from feature_extractors.siglip import REVISION, TENSORS
+from feature_extractors.siglip import IDENTITY, TENSORS
 from feature_extractors.siglip.runtime import VisionRuntime
 from feature_extractors.siglip.towers import PICTURE_PIXELS
 from feature_extractors.video import Picture, SampleGrid, VideoReader, sample_frames
@@ -43,7 +43,7 @@ class _Stretch:
 class SiglipExtractor:
     """Decodes on one thread while others encode, and encodes only the pictures that changed."""
 
-    identity = f"siglip2-base-224-{REVISION[:8]}-1fps"
+    identity = IDENTITY
 
     def __init__(self, weights: Weights, cache_folder: Path) -> None:
         self._weights, self._cache_folder = weights, cache_folder

@@ -20,7 +20,7 @@ ZERO_POINT = 128
 
 
 class Int8Linear(nn.Module):
-    """A linear layer for inputs whose channels have about the given (2, channel) mean and spread."""
+    """A linear layer for inputs whose channels have about this (2, channel) mean and spread."""
 
     def __init__(self, weight: Tensor, bias: Tensor, statistics: Tensor) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class Int8Linear(nn.Module):
 
 def calibrate(tower: VisionTower, pictures: Tensor) -> dict[str, Tensor]:
     """Measure the mean and spread of every layer's input channels on some pictures."""
-    statistics = {}
+    statistics: dict[str, Tensor] = {}
 
     def record(layer: nn.Module, inputs: tuple[Tensor]) -> None:
         spread, mean = torch.std_mean(inputs[0].flatten(0, -2), dim=0)

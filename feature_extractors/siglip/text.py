@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 import torch
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 
 from feature_extractors.siglip import TENSORS, TOKENIZER
@@ -24,6 +24,12 @@ class SiglipTextEncoder:
 
     def encode(self, sentences: Sequence[str]) -> Tensor:
         """Return unit vectors (sentence, 768)."""
-        cleaned = (" ".join(unicodedata.normalize("NFKC", s).lower().split()) for s in sentences)
-        token_ids = torch.tensor([self._tokenizer.encode(sentence).ids for sentence in cleaned])
+        token_ids = torch.tensor([self._tokens(sentence).ids for sentence in sentences])
         return torch.cat([self._tower(batch) for batch in token_ids.split(BATCH_SENTENCES)])
+
+    def is_too_long(self, sentence: str) -> bool:
+        return bool(self._tokens(sentence).overflowing)
+
+    def _tokens(self, sentence: str) -> Encoding:
+        plain = unicodedata.normalize("NFKC", sentence).lower()
+        return self._tokenizer.encode(" ".join(plain.split()))

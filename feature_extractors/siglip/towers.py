@@ -70,7 +70,10 @@ class Block(nn.Module):
 
     def __init__(self, tensors: _Tensors) -> None:
         super().__init__()
-        self.attention_norm, self.mlp_norm = tensors.norm("layer_norm1"), tensors.norm("layer_norm2")
+        self.attention_norm, self.mlp_norm = (
+            tensors.norm("layer_norm1"),
+            tensors.norm("layer_norm2"),
+        )
         self.qkv = Projections(tensors.linear(f"self_attn.{part}_proj") for part in "qkv")
         self.merge = tensors.linear("self_attn.out_proj")
         self.widen, self.narrow = tensors.linear("mlp.fc1"), tensors.linear("mlp.fc2")

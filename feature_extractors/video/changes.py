@@ -37,7 +37,8 @@ class CutFinder:
 
     def take(self, last_index: int) -> list[float]:
         """Return, once, the times of the cuts up to the grid's instant `last_index`."""
-        cuts, later = [], []
+        cuts = []
+        later: list[tuple[float, float]] = []
         for index, group in groupby(self._changes, lambda pair: self._grid.count_before(pair[0])):
             if index > last_index:
                 later += group
@@ -51,7 +52,7 @@ class CutFinder:
 
 
 def looks_the_same(picture: Picture, other: Picture) -> bool:
-    """Tell whether no small cell has changed, so that a distant figure counts but noise does not."""
+    """Tell whether no small cell has changed, so a distant figure counts but noise does not."""
     scale = 1 / STILL_CELL_PIXELS
     difference = picture.astype(np.float32) - other
     cells = cv2.resize(difference, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

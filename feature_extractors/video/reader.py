@@ -34,6 +34,8 @@ class VideoInfo:
     container: str
     codec: str
     has_sound: bool
+    is_plain: bool
+    """Upright, with square pixels and an even frame rate, and the file's only picture stream."""
 
 
 class VideoReader:
@@ -112,6 +114,10 @@ class VideoReader:
             container=self._container.format.name,
             codec=codec,
             has_sound=bool(self._container.streams.audio),
+            is_plain=first.size == (first.coded.width, first.coded.height)
+            and first.coded.rotation == 0
+            and abs((self._stream.average_rate or 0) / self._frame_rate() - 1) < 0.01
+            and len(self._container.streams.video) == 1,
         )
 
     def _frame_rate(self) -> Fraction:

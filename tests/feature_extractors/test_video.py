@@ -3,12 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import PLAYABLE, assert_shows, write_video
-from make_awkward_videos import draw_stamp, read_stamp
 
 from feature_extractors.video import SampleGrid, VideoReader, sample_frames
 from feature_extractors.video.changes import CutFinder, looks_the_same
 from feature_extractors.video.sound import read_sound
+from helpers import PLAYABLE, assert_shows, write_video
+from make_awkward_videos import draw_stamp, read_stamp
 from ranet_core import RanetError
 from ranet_resources import SAMPLE_VIDEO
 

@@ -1,0 +1,53 @@
+"""The `ranet` command."""
+
+import io
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from ranet.cli import models
+from ranet.cli.find import find
+from ranet.cli.index import index
+from ranet.cli.terminal import tell
+from ranet.cli.window import window
+from ranet_core import RanetError
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (window, find, index):
+    app.command()(command)
+app.add_typer(models.app, name="models")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"RaNet Search {version('ranet-search')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find moments in video by describing them. With no command, open the window."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Any file name can be printed.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    command = typer.main.get_group(app)
+    if not arguments or arguments[0] not in {*command.commands, "-h", "--help", "--version"}:
+        arguments = ["window", *arguments]
+    try:
+        command.main(arguments, prog_name="ranet")
+    except RanetError as error:
+        tell(str(error))
+        sys.exit(1)

@@ -1,0 +1,51 @@
+"""`ranet index`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ranet.cli.terminal import JsonOption, ModelOption, progress_bars, tell
+from ranet.library import Library
+from ranet.models import DEFAULT_MODEL
+from ranet.results import IndexResult
+from ranet.timecode import format_time
+
+
+def index(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Videos or folders.")],
+    model: ModelOption = DEFAULT_MODEL,
+    as_json: JsonOption = False,
+) -> None:
+    """Index videos, so that searching them is instant."""
+    failed = False
+    with Library(model=model) as library, progress_bars() as on_progress:
+        for result in library.add_each(paths, on_progress):
+            failed |= report_problem(result)
+            print(_json_line(result) if as_json else _text_line(result), flush=True)
+    raise typer.Exit(int(failed))
+
+
+def report_problem(result: IndexResult) -> bool:
+    """Tell of an error or a warning, and return whether the file failed."""
+    if problem := result.error or result.warning:
+        tell(problem)
+    return result.status == "failed"
+
+
+def _json_line(result: IndexResult) -> str:
+    duration = result.duration_seconds
+    return json.dumps(
+        {
+            "video": str(result.video),
+            "status": result.status,
+            "duration": duration and round(duration, 3),
+            "error": result.error,
+        }
+    )
+
+
+def _text_line(result: IndexResult) -> str:
+    duration = format_time(result.duration_seconds) if result.duration_seconds else ""
+    return f"{result.status:<9} {duration:>9}  {result.video}"

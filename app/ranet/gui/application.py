@@ -1,0 +1,28 @@
+"""Starting Qt and the window."""
+
+import signal
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QLoggingCategory
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from ranet.gui.window import MainWindow
+from ranet.home import Home
+from ranet.logs import start_logging
+from ranet_resources import ICON
+
+
+def run_application(paths: Sequence[Path]) -> int:
+    start_logging(Home.locate(), "window")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would keep Python from seeing Ctrl+C.
+    QLoggingCategory.setFilterRules("qt.multimedia.*=false")
+    application = QApplication(["ranet"])
+    application.setApplicationName("RaNet Search")
+    application.setWindowIcon(QIcon(str(ICON)))
+    application.setStyle("Fusion")
+    window = MainWindow()
+    window.show()
+    window.controller.open(paths)
+    return application.exec()

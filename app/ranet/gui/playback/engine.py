@@ -1,0 +1,31 @@
+"""What the player needs from a way of playing."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from PySide6.QtGui import QImage
+
+TOLERANCE_SECONDS = 1e-4
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    position_seconds: float
+    image: QImage | None = None
+    """A new picture to show, if there is one."""
+    finished: bool = False
+    failed: bool = False
+
+
+class Engine(Protocol):
+    def start(self, start_seconds: float, end_seconds: float) -> None:
+        """Play a half-open span. No frame from its end onwards is ever given."""
+
+    def poll(self) -> Tick:
+        """Report, without waiting, what has happened since the last call."""
+
+    def stop(self) -> None: ...
+
+    def set_muted(self, muted: bool) -> None: ...
+
+    def close(self) -> None: ...

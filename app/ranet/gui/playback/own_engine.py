@@ -1,0 +1,107 @@
+"""Playing through the decoder that indexes, so that whatever was indexed can be seen."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QImage
+
+from feature_extractors.video import Frame, VideoReader
+from ranet.gui.background import Background
+from ranet.gui.images import to_image
+from ranet.gui.playback.engine import TOLERANCE_SECONDS, Tick
+from ranet.gui.playback.feed import Feed
+from ranet.gui.playback.speaker import Speaker
+
+LATE_SECONDS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class _Decoded:
+    time_seconds: float
+    end_seconds: float
+    image: QImage
+
+
+class OwnEngine(QObject):
+    """Owns the reader, which only its decoding thread touches."""
+
+    def __init__(self, video: VideoReader, parent: QObject) -> None:
+        super().__init__(parent)
+        self.box_pixels = (1920, 1080)
+        """Pictures are shrunk to fit this while they are converted."""
+        self._video = video
+        self._decoder = Background(self)
+        has_sound, origin = video.info.has_sound, video.info.origin_seconds
+        self._speaker = Speaker(video.path, origin, self) if has_sound else None
+        self._frames: Feed[_Decoded] = Feed(1)
+        self._start_seconds = self._end_seconds = self._shown_until = 0.0
+        self._began_at: float | None = None
+
+    def still(self, seconds: float, on_done: Callable[[QImage], None]) -> None:
+        """Decode the one picture that is on screen at a time."""
+        self.stop()
+        self._decoder.run(lambda: self._image(self._video.frame_at(seconds)), on_done)
+
+    def start(self, start_seconds: float, end_seconds: float) -> None:
+        self.stop()
+        self._start_seconds, self._end_seconds = start_seconds, end_seconds
+        self._began_at = None
+        self._frames = Feed(6)
+        self._decoder.run(partial(self._frames.fill, self._decode(start_seconds, end_seconds)))
+        if self._speaker:
+            self._speaker.cue(start_seconds)
+
+    def poll(self) -> Tick:
+        if self._began_at is None:
+            if self._frames.peek() is None or (self._speaker and not self._speaker.ready):
+                return Tick(self._start_seconds, finished=self._frames.exhausted)
+            self._began_at = time.monotonic()
+        if self._speaker:
+            self._speaker.pump()
+        position, image = self._position(), None
+        while (frame := self._frames.peek()) and frame.time_seconds <= position + TOLERANCE_SECONDS:
+            image, self._shown_until = frame.image, frame.end_seconds
+            self._frames.pop()
+        ran_out = self._frames.exhausted and position >= self._shown_until
+        return Tick(position, image, finished=ran_out or position >= self._end_seconds)
+
+    def stop(self) -> None:
+        self._decoder.forget()
+        self._frames.stop()
+        if self._speaker:
+            self._speaker.stop()
+
+    def set_muted(self, muted: bool) -> None:
+        if self._speaker:
+            self._speaker.set_muted(muted)
+
+    def close(self) -> None:
+        self.stop()
+        self._decoder.close()
+        self._video.close()
+        if self._speaker:
+            self._speaker.close()
+        self.deleteLater()
+
+    def _position(self) -> float:
+        began_at = self._began_at
+        return self._start_seconds + (time.monotonic() - began_at if began_at else 0)
+
+    def _image(self, frame: Frame) -> QImage:
+        return to_image(frame.rgb_within(*self.box_pixels))
+
+    def _decode(self, start_seconds: float, end_seconds: float) -> Iterator[_Decoded]:
+        """Yield the span's frames, and the one after, whose time says that the video goes on."""
+        converted_at = 0.0
+        for frame in self._video.frames(start_seconds):
+            if frame.time_seconds >= end_seconds - TOLERANCE_SECONDS:
+                yield _Decoded(float("inf"), float("inf"), QImage())
+                return
+            is_late = frame.time_seconds < self._position() - LATE_SECONDS
+            if not is_late or time.monotonic() > converted_at + LATE_SECONDS:
+                converted_at = time.monotonic()
+                frame_end = frame.time_seconds + frame.duration_seconds
+                yield _Decoded(frame.time_seconds, frame_end, self._image(frame))

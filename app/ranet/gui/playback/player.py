@@ -1,0 +1,110 @@
+"""The player: plays spans, and keeps the playhead in the state."""
+
+import logging
+import math
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QImage
+
+from feature_extractors.video import VideoReader
+from ranet.gui.playback.engine import Engine
+from ranet.gui.playback.own_engine import OwnEngine
+from ranet.gui.playback.qt_engine import QtEngine, qt_plays_well
+from ranet.gui.state import Topic, ViewerState
+
+TICK_MILLISECONDS = 8
+JUST_INSIDE_SECONDS = 0.002
+
+log = logging.getLogger(__name__)
+
+
+class Player(QObject):
+    """A paused picture always comes from our own decoder, so it is exact to the frame."""
+
+    picture_changed = Signal(QImage)
+
+    def __init__(self, state: ViewerState, parent: QObject) -> None:
+        super().__init__(parent)
+        self._state = state
+        self._own: OwnEngine | None = None
+        self.engine: Engine | None = None
+        self._end_seconds = math.inf
+        self._timer = QTimer(self, interval=TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+
+    def load(self, video: VideoReader) -> None:
+        """Take over an open video, and show its first frame."""
+        self.close()
+        self._own = OwnEngine(video, self)
+        self.engine = QtEngine(video.path, self) if qt_plays_well(video.info) else self._own
+        self.picture_changed.emit(QImage())
+        self.seek(0)
+
+    def play(self, start_seconds: float, end_seconds: float = math.inf) -> None:
+        if not (self.engine and self._own):
+            return
+        self._own.stop()
+        self._end_seconds = end_seconds
+        self.engine.set_muted(self._state.muted)
+        self.engine.start(start_seconds, end_seconds)
+        self._timer.start()
+        self._report(start_seconds, playing=True)
+
+    def pause(self) -> None:
+        if self.engine and self._state.playing:
+            self.engine.stop()
+            self._timer.stop()
+            self._report(self._state.playhead_seconds, playing=False)
+
+    def toggle(self) -> None:
+        """Pause, or play on. From the end of the video, start again."""
+        position = self._state.playhead_seconds
+        if self._state.playing:
+            self.pause()
+        elif position >= self._state.duration_seconds - 0.1:
+            self.play(0)
+        else:
+            is_mid_span = position < self._end_seconds - 2 * JUST_INSIDE_SECONDS
+            self.play(position, self._end_seconds if is_mid_span else math.inf)
+
+    def seek(self, seconds: float) -> None:
+        seconds = max(0, min(seconds, self._state.duration_seconds - JUST_INSIDE_SECONDS))
+        self._end_seconds = math.inf
+        if self._state.playing:
+            self.play(seconds)
+        elif self._own:
+            self._own.still(seconds, self.picture_changed.emit)
+            self._report(seconds, playing=False)
+
+    def toggle_mute(self) -> None:
+        self._state.muted = not self._state.muted
+        if self.engine:
+            self.engine.set_muted(self._state.muted)
+        self._state.changed(Topic.PLAYBACK)
+
+    def close(self) -> None:
+        self.pause()
+        for engine in {self.engine, self._own}:
+            if engine:
+                engine.close()
+        self.engine = self._own = None
+
+    def _tick(self) -> None:
+        assert self.engine
+        tick = self.engine.poll()
+        if tick.failed:
+            log.warning("Qt cannot play %s; using our own decoder", self._state.video)
+            self.engine.close()
+            self.engine = self._own
+            self.play(self._state.playhead_seconds, self._end_seconds)
+            return
+        if tick.image:
+            self.picture_changed.emit(tick.image)
+        limit = min(self._end_seconds, self._state.duration_seconds) - JUST_INSIDE_SECONDS
+        self._report(min(tick.position_seconds, limit), playing=True)
+        if tick.finished:
+            self.pause()
+
+    def _report(self, seconds: float, playing: bool) -> None:
+        self._state.playhead_seconds, self._state.playing = seconds, playing
+        self._state.changed(Topic.PLAYBACK)

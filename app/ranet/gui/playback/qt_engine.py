@@ -1,0 +1,97 @@
+"""Playing through QMediaPlayer, which can use the graphics card's decoder."""
+
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtMultimedia import QAudioOutput, QMediaPlayer, QVideoFrame, QVideoSink
+
+from feature_extractors.video import VideoInfo
+from ranet.gui.playback.engine import TOLERANCE_SECONDS, Tick
+
+FIRST_FRAME_TIMEOUT_SECONDS = 3.0
+SEEK_TOLERANCE_SECONDS = 0.25
+Status = QMediaPlayer.MediaStatus
+
+
+def qt_plays_well(info: VideoInfo) -> bool:
+    """Qt shows AV1 black and seeks wrongly in several containers, so it gets only plain files."""
+    return (
+        "mp4" in info.container
+        and info.codec in {"h264", "hevc"}
+        and info.origin_seconds == 0
+        and info.is_plain
+    )
+
+
+class QtEngine(QObject):
+    def __init__(self, path: Path, parent: QObject) -> None:
+        super().__init__(parent)
+        self._start_seconds = self._end_seconds = 0.0
+        self._frame: QVideoFrame | None = None
+        self._frame_seconds: float | None = None
+        self._asked_at = 0.0
+        self._waiting_for_media = False
+        self._media = QMediaPlayer(self)
+        self._sound, self._sink = QAudioOutput(self), QVideoSink(self)
+        self._media.setAudioOutput(self._sound)
+        self._media.setVideoSink(self._sink)
+        self._sink.videoFrameChanged.connect(self._take)
+        self._media.setSource(QUrl.fromLocalFile(path))
+
+    def start(self, start_seconds: float, end_seconds: float) -> None:
+        self._start_seconds, self._end_seconds = start_seconds, end_seconds
+        self._frame = self._frame_seconds = None
+        self._asked_at = time.monotonic()
+        self._waiting_for_media = True
+        self._play_once_loaded()
+
+    def poll(self) -> Tick:
+        self._play_once_loaded()
+        if self._frame_seconds is None:
+            is_late = time.monotonic() > self._asked_at + FIRST_FRAME_TIMEOUT_SECONDS
+            return Tick(self._start_seconds, failed=is_late or self._has_error())
+        frame, self._frame = self._frame, None
+        position = max(self._media.position() / 1000, self._frame_seconds)
+        reached_end = position >= self._end_seconds - TOLERANCE_SECONDS
+        image = frame.toImage() if frame else None
+        return Tick(
+            position,
+            image,
+            finished=reached_end or self._media.mediaStatus() == Status.EndOfMedia,
+            failed=self._has_error() or (image is not None and image.isNull()),
+        )
+
+    def stop(self) -> None:
+        self._waiting_for_media = False
+        if self._media.isPlaying():
+            self._media.pause()
+
+    def set_muted(self, muted: bool) -> None:
+        self._sound.setMuted(muted)
+
+    def close(self) -> None:
+        self._media.stop()
+        self._media.setSource(QUrl())
+        self.deleteLater()
+
+    def _has_error(self) -> bool:
+        return self._media.error() != QMediaPlayer.Error.NoError
+
+    def _play_once_loaded(self) -> None:
+        """Qt drops a position that is set while the file is still loading."""
+        if self._waiting_for_media and self._media.mediaStatus() != Status.LoadingMedia:
+            self._waiting_for_media = False
+            self._media.setPosition(round(self._start_seconds * 1000))
+            self._media.play()
+
+    def _take(self, frame: QVideoFrame) -> None:
+        if not frame.isValid():
+            return
+        seconds = frame.startTime() / 1e6
+        is_expected = abs(seconds - self._start_seconds) <= SEEK_TOLERANCE_SECONDS
+        if self._frame_seconds is None and not is_expected:
+            return  # It was on its way before the seek.
+        self._frame_seconds = seconds
+        if seconds < self._end_seconds - TOLERANCE_SECONDS:
+            self._frame = frame

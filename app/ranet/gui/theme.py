@@ -1,0 +1,100 @@
+"""Colours, and the style sheet made from them."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPalette
+
+
+@dataclass(frozen=True, slots=True)
+class Theme:
+    window: str
+    panel: str
+    line: str
+    text: str
+    faint: str
+    accent: str
+    on_accent: str
+    selected: str
+    playhead: str
+    warning: str
+
+
+DARK = Theme(
+    window="#17191f",
+    panel="#20232b",
+    line="#363a46",
+    text="#e8eaf0",
+    faint="#9aa1b2",
+    accent="#3fc1a5",
+    on_accent="#10201c",
+    selected="#ffb454",
+    playhead="#ff5d6c",
+    warning="#4a3520",
+)
+LIGHT = Theme(
+    window="#f1f2f5",
+    panel="#ffffff",
+    line="#d3d6de",
+    text="#1c1f27",
+    faint="#5f6675",
+    accent="#0b7f6b",
+    on_accent="#ffffff",
+    selected="#c25e00",
+    playhead="#d92b3e",
+    warning="#ffe9c7",
+)
+
+
+def current() -> Theme:
+    """Follow the system, and be dark, as video tools are, where it does not say."""
+    return LIGHT if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light else DARK
+
+
+def translucent(colour: str, alpha: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(alpha)
+    return result
+
+
+def palette(theme: Theme) -> QPalette:
+    role = QPalette.ColorRole
+    colours = QPalette(QColor(theme.panel), QColor(theme.window))
+    for roles, colour in (
+        ((role.WindowText, role.Text, role.ButtonText, role.ToolTipText), theme.text),
+        ((role.Base, role.AlternateBase, role.ToolTipBase), theme.panel),
+        ((role.Highlight, role.Accent, role.Link), theme.accent),
+        ((role.HighlightedText,), theme.on_accent),
+        ((role.PlaceholderText,), theme.faint),
+    ):
+        for each in roles:
+            colours.setColor(each, QColor(colour))
+    return colours
+
+
+def style_sheet(theme: Theme) -> str:
+    return f"""
+        #panel {{ background: {theme.panel}; border-radius: 8px; }}
+        #banner {{ background: {theme.panel}; border-radius: 8px; }}
+        #problem {{ background: {theme.warning}; border-radius: 8px; }}
+        #title {{ font-size: 20pt; font-weight: 600; }}
+        #heading {{ font-weight: 600; }}
+        #faint {{ color: {theme.faint}; }}
+        #query {{
+            font-size: 13pt; padding: 7px 10px; background: {theme.panel};
+            border: 1px solid {theme.line}; border-radius: 8px;
+        }}
+        #query:focus {{ border-color: {theme.accent}; }}
+        QPushButton {{
+            padding: 6px 14px; background: {theme.panel};
+            border: 1px solid {theme.line}; border-radius: 6px;
+        }}
+        QPushButton:hover, QPushButton:focus {{ border-color: {theme.accent}; }}
+        QPushButton:disabled {{ color: {theme.faint}; }}
+        #primary {{ background: {theme.accent}; color: {theme.on_accent}; font-weight: 600; }}
+        #chip {{ padding: 3px 10px; border-radius: 10px; }}
+        QProgressBar {{ background: {theme.line}; border: 0; border-radius: 3px; max-height: 6px; }}
+        QProgressBar::chunk {{ background: {theme.accent}; border-radius: 3px; }}
+        QListWidget, QGraphicsView {{ border: 0; background: transparent; }}
+        QSplitter::handle {{ background: transparent; }}
+    """

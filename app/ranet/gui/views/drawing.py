@@ -1,0 +1,42 @@
+"""Marks that look the same in the list, the timeline and the heatmap."""
+
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
+
+from ranet.gui import theme
+
+RANK_PIXELS = 18
+
+
+def fill_rounded(painter: QPainter, box: QRectF, colour: QColor, radius: float) -> None:
+    path = QPainterPath()
+    path.addRoundedRect(box, radius, radius)
+    painter.fillPath(path, colour)
+
+
+def draw_fitted(painter: QPainter, box: QRectF, image: QImage, aspect: float) -> None:
+    """Draw an image as large as fits in the middle of a box."""
+    size = QSizeF(aspect, 1).scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio)
+    target = QRectF(QPointF(), size)
+    target.moveCenter(box.center())
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.drawImage(target, image)
+
+
+def rank_box(centre: QPointF) -> QRectF:
+    box = QRectF(0, 0, RANK_PIXELS, RANK_PIXELS)
+    box.moveCenter(centre)
+    return box
+
+
+def draw_rank(painter: QPainter, centre: QPointF, rank_index: int, colour: str) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    fill_rounded(painter, rank_box(centre), QColor(colour), 4)
+    font = painter.font()
+    font.setBold(True)
+    font.setPixelSize(12)
+    painter.setFont(font)
+    painter.setPen(QColor(theme.current().on_accent))
+    painter.drawText(rank_box(centre), Qt.AlignmentFlag.AlignCenter, str(rank_index + 1))
+    painter.restore()

@@ -1,0 +1,74 @@
+"""Short ways to make the plain widgets that every view uses."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QPushButton, QSizePolicy, QWidget
+
+Child = QWidget | tuple[QWidget, int] | None
+"""A widget, a widget with its share of spare room, or None for spare room itself."""
+STRETCH = None
+
+
+def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
+    """Make a label that never reads its text as markup, since file names and queries go in it."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setObjectName(style)
+    return widget
+
+
+def shrinking(widget: QLabel) -> QLabel:
+    """Let a label be cut short rather than make the window wider."""
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return widget
+
+
+def button(text: str, on_click: Callable[[], object], style: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setObjectName(style)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def lay_out(
+    parent: QWidget, *children: Child, across: bool = False, margin: int = 0, spacing: int = 8
+) -> None:
+    direction = QBoxLayout.Direction.LeftToRight if across else QBoxLayout.Direction.TopToBottom
+    layout = QBoxLayout(direction, parent)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for child in children:
+        if child is None:
+            layout.addStretch(1)
+        elif isinstance(child, tuple):
+            layout.addWidget(*child)
+        else:
+            layout.addWidget(child)
+
+
+def column(*children: Child, margin: int = 0) -> QFrame:
+    frame = QFrame()
+    lay_out(frame, *children, margin=margin)
+    return frame
+
+
+def row(*children: Child, margin: int = 0, style: str = "") -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(style)
+    lay_out(frame, *children, across=True, margin=margin)
+    return frame
+
+
+class Panel(QFrame):
+    """A rounded card."""
+
+    def fill(self, *children: Child) -> None:
+        self.setObjectName("panel")
+        lay_out(self, *children, margin=10)
+
+
+def panel(*children: Child) -> Panel:
+    card = Panel()
+    card.fill(*children)
+    return card

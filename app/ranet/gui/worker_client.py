@@ -1,0 +1,92 @@
+"""The window's end of the worker process."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QProcess, QProcessEnvironment
+
+from ranet.worker.jobs import Job
+from ranet.worker.messages import Advanced, Cancel, Done, Failed, Start, pack, unpack
+from ranet_core.progress import OnProgress, ignore_progress
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class _Callbacks:
+    on_done: Callable[[Any], None]
+    on_error: Callable[[str], None]
+    on_progress: OnProgress
+
+
+class WorkerClient(QObject):
+    """Starts the worker when there is a job for it, and so again after a crash."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._tickets = count(1)
+        self._pending: dict[int, _Callbacks] = {}
+        self._received = bytearray()
+        environment = QProcessEnvironment.systemEnvironment()
+        environment.insert("PYTHONPATH", os.pathsep.join(filter(None, sys.path)))
+        self.process = QProcess(self)
+        self.process.setProcessEnvironment(environment)
+        self.process.readyReadStandardOutput.connect(self._read)
+        self.process.readyReadStandardError.connect(self._log_output)
+        self.process.stateChanged.connect(self._notice_exit)
+
+    def submit(
+        self,
+        job: Job[T],
+        on_done: Callable[[T], None],
+        on_error: Callable[[str], None],
+        on_progress: OnProgress = ignore_progress,
+    ) -> int:
+        """Start a job and return its ticket. The callbacks run on the window's thread."""
+        if self.process.state() == QProcess.ProcessState.NotRunning:
+            self._received.clear()
+            self.process.start(sys.executable, ["-P", "-m", "ranet.worker"])
+        ticket = next(self._tickets)
+        self._pending[ticket] = _Callbacks(on_done, on_error, on_progress)
+        self.process.write(pack(Start(ticket, job)))
+        return ticket
+
+    def cancel(self, ticket: int | None) -> None:
+        """Stop a job. None of its callbacks runs after this."""
+        if ticket in self._pending:
+            del self._pending[ticket]
+            self.process.write(pack(Cancel(ticket)))
+
+    def close(self) -> None:
+        self._pending.clear()
+        self.process.kill()
+        self.process.waitForFinished()
+
+    def _read(self) -> None:
+        self._received += self.process.readAllStandardOutput().data()
+        for message in unpack(self._received):
+            if message.ticket not in self._pending:
+                continue
+            if isinstance(message, Advanced):
+                self._pending[message.ticket].on_progress(message.progress)
+            elif isinstance(message, Done):
+                self._pending.pop(message.ticket).on_done(message.value)
+            elif isinstance(message, Failed):
+                self._pending.pop(message.ticket).on_error(message.message)
+
+    def _log_output(self) -> None:
+        output = bytes(self.process.readAllStandardError().data())
+        log.warning("The worker printed: %s", output.decode(errors="replace").rstrip())
+
+    def _notice_exit(self, state: QProcess.ProcessState) -> None:
+        if state == QProcess.ProcessState.NotRunning:
+            lost, self._pending = self._pending, {}
+            for callbacks in lost.values():
+                callbacks.on_error("The search engine stopped. What it had indexed is kept.")

@@ -1,0 +1,66 @@
+"""What indexing and searching return."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ranet_core import ScoreMap
+
+
+@dataclass(frozen=True, slots=True)
+class IndexResult:
+    """What became of one file."""
+
+    video: Path
+    status: Literal["indexed", "unchanged", "failed"]
+    duration_seconds: float | None = None
+    error: str | None = None
+    warning: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A half-open span of a video, with RaNet's score from 0 to 1."""
+
+    video: Path
+    start_seconds: float
+    end_seconds: float
+    score: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class VideoScores:
+    """Everything that a model worked out about one video for one query."""
+
+    maps: tuple[ScoreMap, ...]
+    """One for each window."""
+    times_seconds: NDArray[np.float64]
+    relevance: NDArray[np.float32]
+    """How well each of those times matches the query, from 0 to 1."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SearchResult:
+    """The answer to one query. Iterating or indexing it gives the moments, best first."""
+
+    query: str
+    found: bool
+    """False when nothing seems to match. The moments are then only the closest ones."""
+    moments: tuple[Moment, ...]
+    scores: Mapping[Path, VideoScores]
+    """For each video that has one of the moments."""
+    notes: tuple[str, ...] = ()
+    """What the user should know, such as that a video is only partly indexed."""
+
+    def __iter__(self) -> Iterator[Moment]:
+        return iter(self.moments)
+
+    def __len__(self) -> int:
+        return len(self.moments)
+
+    def __getitem__(self, rank_index: int) -> Moment:
+        return self.moments[rank_index]

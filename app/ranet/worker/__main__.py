@@ -1,0 +1,88 @@
+"""The worker's main loop: jobs arrive on standard input, and answers leave on standard output."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections import defaultdict
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import BinaryIO
+
+from ranet.home import Home
+from ranet.library import Library
+from ranet.logs import start_logging
+from ranet.worker.messages import Advanced, Cancel, Done, Failed, Message, Start, pack, unpack
+from ranet_core import RanetError
+from ranet_core.progress import Progress
+
+REPORT_EVERY_SECONDS = 0.1
+
+log = logging.getLogger("ranet.worker")
+
+
+class Worker:
+    def __init__(self, replies: BinaryIO) -> None:
+        self._replies = replies
+        self._lock = threading.Lock()
+        self._lanes: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(1))
+        self._wanted: set[int] = set()
+        self._library: Library | None = None
+
+    def receive(self, message: Message) -> None:
+        if isinstance(message, Start):
+            self._wanted.add(message.ticket)
+            self._lanes[message.job.lane].submit(self._run, message)
+        elif isinstance(message, Cancel):
+            self._wanted.discard(message.ticket)
+
+    def _run(self, start: Start) -> None:
+        ticket = start.ticket
+        last_task, last_time = "", 0.0
+
+        def report(progress: Progress) -> None:
+            nonlocal last_task, last_time
+            if ticket not in self._wanted:
+                raise CancelledError
+            if progress.task != last_task or time.monotonic() > last_time + REPORT_EVERY_SECONDS:
+                last_task, last_time = progress.task, time.monotonic()
+                self._send(Advanced(ticket, progress))
+
+        try:
+            if ticket in self._wanted:
+                with self._lock:
+                    self._library = library = self._library or Library()
+                self._send(Done(ticket, start.job.run(library, report)))
+        except CancelledError:
+            pass
+        except RanetError as error:
+            self._send(Failed(ticket, str(error)))
+        except Exception as error:
+            log.exception("A job failed")
+            details = f"The details are in {Home.locate().logs}."
+            self._send(Failed(ticket, f"Something went wrong: {error!r}. {details}"))
+        self._wanted.discard(ticket)
+
+    def _send(self, message: Message) -> None:
+        with self._lock:
+            self._replies.write(pack(message))
+            self._replies.flush()
+
+
+def main() -> None:
+    # Keep the pipes to ourselves, so that no library can read from them or print into them.
+    requests, replies = os.dup(0), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the window.
+    start_logging(Home.locate(), "worker")
+    worker, received = Worker(replies), bytearray()
+    while block := os.read(requests, 65536):
+        received += block
+        for message in unpack(received):
+            worker.receive(message)
+    os._exit(0)  # The window has gone. The store is safe to leave at any point.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+"""The default head: a small RaNet for features that share a space with the sentence.
+
+`evidence` compares clips with the query, `network` scores the candidates of a window, `scoring`
+runs it over whole videos, and `splices` and `training` teach it.
+"""

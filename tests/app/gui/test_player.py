@@ -1,0 +1,70 @@
+"""The player, judged by the time stamped on the picture that it shows."""
+
+import pytest
+from PySide6.QtCore import QObject
+
+from feature_extractors.video import VideoReader
+from helpers import PLAYABLE, assert_shows, pixels
+from make_awkward_videos import read_stamp
+from ranet.gui.playback import player as player_module
+from ranet.gui.playback.own_engine import OwnEngine
+from ranet.gui.playback.player import Player
+from ranet.gui.playback.qt_engine import QtEngine
+from ranet.gui.state import ViewerState
+
+
+@pytest.fixture
+def load(qtbot, awkward):
+    owner, state, shown = QObject(), ViewerState(), []
+    player = Player(state, owner)
+    player.picture_changed.connect(lambda image: image.isNull() or shown.append(pixels(image)))
+
+    def start(name):
+        state.duration_seconds = awkward[1][name]["duration"]
+        player.load(VideoReader(awkward[0] / name))
+        qtbot.waitUntil(lambda: bool(shown))
+        shown.clear()
+        return player, state, shown
+
+    yield start
+    player.close()
+
+
+@pytest.mark.parametrize("name", PLAYABLE)
+def test_every_file_seeks_and_plays_only_the_span(qtbot, awkward, load, name):
+    facts = awkward[1][name]
+    player, state, shown = load(name)
+    start = round(0.61 * facts["duration"], 2)
+    end = min(start + 0.3, facts["duration"])
+
+    player.seek(start)
+    qtbot.waitUntil(lambda: bool(shown))
+    assert_shows(shown.pop(), start, facts)
+
+    player.play(start, end)
+    qtbot.waitUntil(lambda: not state.playing, timeout=10_000)
+    first = max(time for time in facts["frame_times"] if time <= start)
+    assert shown
+    for picture in shown:
+        stamp, upright = read_stamp(picture)
+        assert upright
+        assert first <= stamp < end
+    height, width = shown[0].shape[:2]
+    assert width / height == pytest.approx(facts["width"] / facts["height"], rel=0.01)
+    assert end - 0.1 < state.playhead_seconds < end
+
+
+def test_plain_files_play_through_qt(qtbot, load):
+    player, state, _ = load("h264_plain.mp4")
+    player.play(1, 1.2)
+    qtbot.waitUntil(lambda: not state.playing)
+    assert isinstance(player.engine, QtEngine)
+
+
+def test_a_file_that_qt_fails_on_falls_back(qtbot, load, monkeypatch, tmp_path):
+    monkeypatch.setattr(player_module, "QtEngine", lambda _, up: QtEngine(tmp_path / "no.mp4", up))
+    player, state, shown = load("h264_plain.mp4")
+    player.play(2, 2.2)
+    qtbot.waitUntil(lambda: not state.playing, timeout=10_000)
+    assert isinstance(player.engine, OwnEngine)
+    assert 2 <= read_stamp(shown[-1])[0] < 2.2
