@@ -81,6 +81,7 @@ class SiglipExtractor:
 
 def _stretches(video: VideoReader, start_seconds: float) -> Iterator[_Stretch]:
     first_index = GRID.count_before(start_seconds)
+    video.decode_for_small_pictures()
     cuts = CutFinder(GRID)
     frames = cuts.watch(video.frames(max(0, GRID.time(first_index - 1)), only=GRID))
     stretch, reference = _Stretch(start_seconds), None

@@ -23,7 +23,7 @@ from ranet_resources import SAMPLE_VIDEO
 
 MIN_COSINE = 0.97
 """The mean cosine to float32 that a reduced precision must keep."""
-PREPARATION_VERSION = 1
+PREPARATION_VERSION = 2
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,15 @@ They are written out here because importing `transformers` takes longer than a w
 so that each tower loads without the other. The tests hold them to that library's outputs.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from feature_extractors.siglip.merging import MERGES, merge_tokens
 
 WIDTH, HEADS, LAYERS = 768, 12, 12
 PICTURE_PIXELS, PATCH_PIXELS = 224, 16
@@ -59,10 +62,11 @@ class Projections(nn.ModuleList):
         return torch.cat([layer(inputs) for layer in self], dim=-1)
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    """Multi-head attention over tensors shaped (batch, token, channel)."""
-    heads = (part.unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in (query, key, value))
-    return F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+def _attend(query: Tensor, key: Tensor, value: Tensor, sizes: Tensor) -> Tensor:
+    """Multi-head attention over (batch, token, channel). A merged key counts for all its parts."""
+    heads = [part.unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in (query, key, value)]
+    mixed = F.scaled_dot_product_attention(heads[0], heads[1], heads[2], sizes.log().mT[:, None])
+    return mixed.transpose(1, 2).flatten(2)
 
 
 class Block(nn.Module):
@@ -75,17 +79,30 @@ class Block(nn.Module):
             tensors.norm("layer_norm2"),
         )
         self.qkv = Projections(tensors.linear(f"self_attn.{part}_proj") for part in "qkv")
-        self.merge = tensors.linear("self_attn.out_proj")
+        self.mix = tensors.linear("self_attn.out_proj")
         self.widen, self.narrow = tensors.linear("mlp.fc1"), tensors.linear("mlp.fc2")
         self.gelu = nn.GELU("tanh")
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        tokens = tokens + self.merge(_attend(*self.qkv(self.attention_norm(tokens)).chunk(3, -1)))
-        return tokens + self.narrow(self.gelu(self.widen(self.mlp_norm(tokens))))
+    def forward(self, tokens: Tensor, sizes: Tensor, merges: int) -> tuple[Tensor, Tensor]:
+        query, key, value = self.qkv(self.attention_norm(tokens)).chunk(3, dim=-1)
+        tokens = tokens + self.mix(_attend(query, key, value, sizes))
+        if merges:
+            tokens, sizes = merge_tokens(tokens, sizes, merges)
+        return tokens + self.narrow(self.gelu(self.widen(self.mlp_norm(tokens)))), sizes
 
 
-def _blocks(tensors: _Tensors) -> nn.Sequential:
-    return nn.Sequential(*(Block(tensors.below(f"encoder.layers.{n}")) for n in range(LAYERS)))
+class Blocks(nn.ModuleList):
+    """A tower's layers. Returns the tokens, and how many of the inputs each stands for."""
+
+    def __init__(self, tensors: _Tensors, merges: Mapping[int, int]) -> None:
+        super().__init__(Block(tensors.below(f"encoder.layers.{n}")) for n in range(LAYERS))
+        self._merges = merges
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        sizes = torch.ones_like(tokens[..., :1])
+        for index, block in enumerate(self):
+            tokens, sizes = block(tokens, sizes, self._merges.get(index, 0))
+        return tokens, sizes
 
 
 class VisionTower(nn.Module):
@@ -94,27 +111,29 @@ class VisionTower(nn.Module):
     positions: Tensor
     probe: Tensor
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, merges: Mapping[int, int] = MERGES) -> None:
         super().__init__()
         tensors = _Tensors(safe_open(path, "pt"), "vision_model")
         self.patches = tensors.linear("embeddings.patch_embedding")
         self.register_buffer("positions", tensors["embeddings.position_embedding.weight"])
-        self.blocks = _blocks(tensors)
+        self.blocks = Blocks(tensors, merges)
         self.norm = tensors.norm("post_layernorm")
         head = tensors.below("head")
         weight, bias = head["attention.in_proj_weight"], head["attention.in_proj_bias"]
         self.register_buffer("probe", F.linear(head["probe"], weight[:WIDTH], bias[:WIDTH]))
         self.keys_values = Linear(weight[WIDTH:], bias[WIDTH:])
-        self.merge, self.mlp_norm = head.linear("attention.out_proj"), head.norm("layernorm")
+        self.mix, self.mlp_norm = head.linear("attention.out_proj"), head.norm("layernorm")
         self.widen, self.narrow = head.linear("mlp.fc1"), head.linear("mlp.fc2")
 
     @torch.inference_mode()
     def forward(self, pictures: Tensor) -> Tensor:
         pixels = pictures.to(self.positions.device).to(self.positions.dtype) / 127.5 - 1
         patches = pixels.unfold(1, PATCH_PIXELS, PATCH_PIXELS).unfold(2, PATCH_PIXELS, PATCH_PIXELS)
-        tokens = self.blocks(self.patches(patches.flatten(3).flatten(1, 2)) + self.positions)
+        tokens, sizes = self.blocks(self.patches(patches.flatten(3).flatten(1, 2)) + self.positions)
         keys, values = self.keys_values(self.norm(tokens)).chunk(2, dim=-1)
-        pooled = self.merge(_attend(self.probe.expand(len(tokens), -1, -1), keys, values))[:, 0]
+        pooled = self.mix(_attend(self.probe.expand(len(tokens), -1, -1), keys, values, sizes))[
+            :, 0
+        ]
         pooled = pooled + self.narrow(F.gelu(self.widen(self.mlp_norm(pooled)), approximate="tanh"))
         return F.normalize(pooled.float(), dim=-1).cpu()
 
@@ -127,10 +146,10 @@ class TextTower(nn.Module):
         tensors = _Tensors(safe_open(path, "pt"), "text_model")
         self.vocabulary = tensors["embeddings.token_embedding.weight"]
         self.positions = tensors["embeddings.position_embedding.weight"]
-        self.blocks = _blocks(tensors)
+        self.blocks = Blocks(tensors, {})
         self.norm, self.head = tensors.norm("final_layer_norm"), tensors.linear("head")
 
     @torch.inference_mode()
     def forward(self, token_ids: Tensor) -> Tensor:
-        tokens = self.blocks(self.vocabulary[token_ids] + self.positions)
+        tokens, _ = self.blocks(self.vocabulary[token_ids] + self.positions)
         return F.normalize(self.head(self.norm(tokens[:, -1])), dim=-1)

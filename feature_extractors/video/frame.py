@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 Picture = NDArray[np.uint8]
 """(height, width, 3) in RGB, or (height, width) in grey."""
+
+# Without the last two, colours are rounded coarsely enough to change a picture's features.
+SMOOTH = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 
 
 class _Scalers(threading.local):
@@ -39,7 +42,7 @@ class Frame:
 
     def rgb(self, size: tuple[int, int] | None = None) -> Picture:
         """Return the upright picture, stretched to (width, height) if that is given."""
-        return self._convert(size or self.size, "rgb24", "BILINEAR")
+        return self._convert(size or self.size, "rgb24", SMOOTH)
 
     def rgb_within(self, width: int, height: int) -> Picture:
         """Return the upright picture, shrunk to fit a box if it is larger."""
@@ -49,7 +52,7 @@ class Frame:
 
     def rough_grey(self, size: tuple[int, int]) -> Picture:
         """Return a grid of single pixels, which is cheap enough to take from every frame."""
-        return self._convert(size, "gray", "POINT")
+        return self._convert(size, "gray", Interpolation.POINT)
 
     @property
     def _quarter_turns(self) -> int:
@@ -58,7 +61,7 @@ class Frame:
     def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
         return (size[1], size[0]) if self._quarter_turns % 2 else size
 
-    def _convert(self, size: tuple[int, int], pixel_format: str, interpolation: str) -> Picture:
+    def _convert(self, size: tuple[int, int], pixel_format: str, interpolation: int) -> Picture:
         scaled = _SCALERS.by_format[pixel_format].reformat(
             self.coded, *self._turned(size), pixel_format, interpolation=interpolation, threads=1
         )

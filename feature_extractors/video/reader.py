@@ -47,6 +47,7 @@ class VideoReader:
         """The end of the latest frame decoded: after the last frame, the true duration."""
         self.damaged_packets = 0
         self._origin_seconds = 0.0
+        self._decoder_options: dict[str, str] = {}
         self._open()
         try:
             self.info = self._probe()
@@ -62,6 +63,15 @@ class VideoReader:
 
     def close(self) -> None:
         self._container.close()
+
+    def decode_for_small_pictures(self) -> None:
+        """From now on, leave out smoothing that shrinking an HD picture would undo anyway."""
+        if (
+            self.info.codec == "h264"
+            and min(self.info.width_pixels, self.info.height_pixels) >= 720
+        ):
+            self._decoder_options = {"skip_loop_filter": "bidir"}
+            self._rewind()
 
     def frames(self, start_seconds: float = 0, only: SampleGrid | None = None) -> Iterator[Frame]:
         """Yield frames in order, beginning with the one on screen at `start_seconds`.
@@ -94,6 +104,7 @@ class VideoReader:
             raise
         self._stream.thread_type = "AUTO"
         self._stream.thread_count = DECODER_THREADS
+        self._stream.codec_context.options = dict(self._decoder_options)
         self._is_avi = self._container.format.name == "avi"
 
     def _probe(self) -> VideoInfo:

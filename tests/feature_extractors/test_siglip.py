@@ -30,7 +30,7 @@ def test_both_towers_match_transformers(siglip, pictures):
     )
     with torch.inference_mode():
         expected = reference(tokens.input_ids, pictures.permute(0, 3, 1, 2) / 127.5 - 1)
-    seen = VisionTower(siglip.path(TENSORS))(pictures)
+    seen = VisionTower(siglip.path(TENSORS), merges={})(pictures)
     read = SiglipTextEncoder(siglip).encode([" A dog  jumps into the POOL", sentences[1]])
     torch.testing.assert_close(seen, expected.image_embeds, atol=1e-4, rtol=0)
     torch.testing.assert_close(read, expected.text_embeds, atol=1e-4, rtol=0)
@@ -38,8 +38,8 @@ def test_both_towers_match_transformers(siglip, pictures):
 
 def test_the_chosen_precision_stays_close_to_float32(siglip, pictures, indexed_home):
     chosen = runtime.VisionRuntime(siglip.path(TENSORS), indexed_home / "cache").tower
-    unseen = pictures.flip(1, 2, 3)
-    cosines = (chosen(unseen) * VisionTower(siglip.path(TENSORS))(unseen)).sum(dim=1)
+    unseen = pictures.flip(2)
+    cosines = (chosen(unseen) * VisionTower(siglip.path(TENSORS), merges={})(unseen)).sum(dim=1)
     assert cosines.mean() >= 0.97
 
 

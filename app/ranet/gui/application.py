@@ -17,7 +17,7 @@ from ranet_resources import ICON
 def run_application(paths: Sequence[Path]) -> int:
     start_logging(Home.locate(), "window")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would keep Python from seeing Ctrl+C.
-    QLoggingCategory.setFilterRules("qt.multimedia.*=false")
+    QLoggingCategory.setFilterRules("qt.multimedia.*=false\nqt.multimedia.*.warning=false")
     application = QApplication(["ranet"])
     application.setApplicationName("RaNet Search")
     application.setWindowIcon(QIcon(str(ICON)))

@@ -11,6 +11,8 @@ from ranet.results import Moment, SearchResult, VideoScores
 from ranet_core import ScoreMap
 from ranet_core.progress import Progress
 
+NOISE_SHARE = 0.02
+
 
 class Topic(Enum):
     """The parts of the state that change on their own."""
@@ -73,7 +75,9 @@ class ViewerState:
 
     @property
     def moments(self) -> tuple[Moment, ...]:
-        return self.result.moments if self.result else ()
+        """The result's moments, without those that score next to nothing beside the best."""
+        found = self.result.moments if self.result else ()
+        return tuple(moment for moment in found if moment.score >= NOISE_SHARE * found[0].score)
 
     @property
     def scores(self) -> VideoScores | None:

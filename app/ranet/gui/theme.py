@@ -96,5 +96,9 @@ def style_sheet(theme: Theme) -> str:
         QProgressBar {{ background: {theme.line}; border: 0; border-radius: 3px; max-height: 6px; }}
         QProgressBar::chunk {{ background: {theme.accent}; border-radius: 3px; }}
         QListWidget, QGraphicsView {{ border: 0; background: transparent; }}
+        QScrollBar:vertical {{ background: transparent; width: 8px; }}
+        QScrollBar::handle {{ background: {theme.line}; border-radius: 4px; min-height: 24px; }}
+        QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; }}
+        QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
         QSplitter::handle {{ background: transparent; }}
     """

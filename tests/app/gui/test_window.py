@@ -66,12 +66,12 @@ def test_list_timeline_and_heatmap_share_one_selection(qtbot, sample_home, open_
     qtbot.mouseClick(heatmap.viewport(), LEFT, pos=heatmap.to_pixels(35.5, 2.5).toPoint())
     assert state.selection == Span(18, 24), "a masked cell is no candidate"
 
-    other = max(state.moments[1:], key=lambda moment: abs(moment.start_seconds - 21))
+    search(qtbot, window, "outer space")
+    other = state.moments[1]
     box = timeline.moment_box(Span.of(other))
     qtbot.mouseClick(timeline.viewport(), LEFT, pos=box.center().toPoint())
-    rank_index = state.moments.index(other)
-    assert window.results.list.item(rank_index).isSelected()
-    assert f"rank {rank_index + 1}" in window.heatmap.read_out.text()
+    assert window.results.list.item(1).isSelected()
+    assert "rank 2" in window.heatmap.read_out.text()
 
 
 def test_cancel_and_resume(qtbot, warm_home, open_window, tmp_path):

@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from ranet.gui import theme
@@ -11,11 +11,13 @@ from ranet.gui.controller import Controller
 from ranet.gui.state import Span, Topic
 from ranet.gui.views.drawing import RANK_PIXELS, draw_rank, rank_box
 from ranet.gui.views.plots import TimePlot
-from ranet.gui.views.widgets import Panel, label, shrinking
+from ranet.gui.views.widgets import STRETCH, Panel, column, label, shrinking
 from ranet.timecode import format_span
 from ranet_core import ScoreMap
 
 Cell = tuple[int, int]
+SIDE_PIXELS = 70
+"""How much more room the axes and the colour bar take across than down."""
 
 
 class Heatmap(TimePlot):
@@ -38,6 +40,7 @@ class Heatmap(TimePlot):
         self._bar.setImageItem(self.image, insert_in=self.getPlotItem())
         self._bar.getAxis("left").setLabel("score")
         self._bar.axis.setWidth(28)
+        self.getPlotItem().setContentsMargins(0, 8, 0, 0)
         self._state.watch(self._draw, Topic.RESULT, Topic.SELECTION)
         self._state.watch(self.viewport().update, Topic.PLAYBACK)
 
@@ -77,6 +80,10 @@ class Heatmap(TimePlot):
         super().mouseMoveEvent(event)
         span = self._span_at(event.position())
         self.hovered.emit(self.describe(span) if span else "not scored")
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self.setMaximumHeight(max(160, self.width() - SIDE_PIXELS))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit("")
@@ -141,7 +148,7 @@ class HeatmapPanel(Panel):
         empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages = QStackedWidget()
         self._pages.addWidget(empty)
-        self._pages.addWidget(self.plot)
+        self._pages.addWidget(column((self.plot, 100), STRETCH))
         self.setMinimumWidth(300)
         self.fill(label("Score map", "heading"), (self._pages, 1), self.read_out)
         self.plot.hovered.connect(self._draw)

@@ -22,7 +22,7 @@ class TimeAxis(pg.AxisItem):
         return [(next((step for step in ROUND_SECONDS if step >= least), 36_000), 0)]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        return [format_time(value, 1 if spacing < 1 else 0) for value in values]
+        return [format_time(v, 1 if spacing < 1 else 0) if v >= 0 else "" for v in values]
 
 
 class TimePlot(pg.PlotWidget):
