@@ -29,4 +29,5 @@ def scaled_iou_loss(
     """
     low, high = iou_range
     targets = ((ious - low) / (high - low)).clamp(0, 1)
-    return F.binary_cross_entropy_with_logits(logits[:, valid].float(), targets[:, valid])
+    losses = F.binary_cross_entropy_with_logits(logits.float(), targets, reduction="none")
+    return (losses * valid).sum() / (len(logits) * valid.sum())

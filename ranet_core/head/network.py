@@ -1,5 +1,6 @@
 """The default head's network, made of the same parts as the paper's."""
 
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -8,20 +9,28 @@ from torch import Tensor, nn
 
 from ranet_core.files import replacing
 from ranet_core.head.evidence import EVIDENCE_CHANNELS, Banks
-from ranet_core.network.choices import candidate_mask, maxpool_choices, mean_choices
+from ranet_core.network.choices import span_ends, span_maxima, span_means
 from ranet_core.network.encoders import ClipEncoder, GCNeXt
+from ranet_core.network.grid import CandidateGrid, candidate_mask
 from ranet_core.network.ranet import AnswerRanker
 from ranet_core.network.relations import AttentionRelation
-from ranet_core.windows import WINDOW_CLIPS
 
 CHANNELS = 32
 SCALE_COUNTS = (15, 8, 8)
 
 
+@cache
+@torch.inference_mode(False)  # Training may later use a grid that a search made.
+def window_grid(clips: int) -> CandidateGrid:
+    """Return the sparse grid for a window, with the whole window as one more candidate."""
+    valid = candidate_mask(clips, SCALE_COUNTS)
+    valid[0, -1] = True
+    return CandidateGrid(valid)
+
+
 class EvidenceHead(nn.Module):
     """RaNet with the interaction first: it reads evidence, and so needs no interactor later."""
 
-    all_valid: Tensor
     found_threshold: Tensor
 
     def __init__(self, banks: Banks) -> None:
@@ -34,25 +43,16 @@ class EvidenceHead(nn.Module):
         self.length = nn.Parameter(torch.zeros(CHANNELS, 1, 1))
         self.relation = AttentionRelation(CHANNELS, blocks=1, reduction=2)
         self.ranker = AnswerRanker(CHANNELS)
-        self.register_buffer("all_valid", candidate_mask(WINDOW_CLIPS, SCALE_COUNTS), False)
         self.register_buffer("found_threshold", torch.zeros(()))
-
-    def valid(self, clips: int) -> Tensor:
-        """Return (start_clip, end_clip): the sparse grid, and the whole window."""
-        valid = self.all_valid[:clips, :clips].clone()
-        valid[0, -1] = True
-        return valid
 
     def forward(self, evidence: Tensor) -> Tensor:
         """Map (window, clip, evidence) to logits (window, start_clip, end_clip)."""
-        index = torch.arange(evidence.shape[1])
-        valid = self.valid(len(index))
-        start, end, mean, peak = self.choice_parts(self.encoder(evidence)).chunk(4, dim=1)
-        log_length = (index - index[:, None]).clamp(min=0).log1p()
-        ends = start[..., :, None] + end[..., None, :] + self.length * log_length
-        choices = (ends + mean_choices(mean) + maxpool_choices(peak)).relu() * valid
-        cells = choices.contiguous(memory_format=torch.channels_last)
-        return self.ranker.logits(self.relation(cells, valid), valid)
+        grid = window_grid(evidence.shape[1])
+        parts = self.choice_parts(self.encoder(evidence)).mT.contiguous()
+        start, end, mean, peak = parts.chunk(4, dim=2)
+        length = self.length.flatten() * (grid.ends - grid.starts).log1p()[:, None]
+        choices = span_ends(start, end, grid) + span_means(mean, grid) + span_maxima(peak, grid)
+        return self.ranker.logits(self.relation(grid.rows((choices + length).relu()), grid), grid)
 
     def save(self, path: Path) -> None:
         with replacing(path) as temporary:

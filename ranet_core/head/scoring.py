@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ranet_core.head.network import EvidenceHead
+from ranet_core.head.network import EvidenceHead, window_grid
 from ranet_core.records import ScoreMap, Snippets
 from ranet_core.windows import scales
 
@@ -42,7 +42,7 @@ class PreparedVideo:
                 self._head(self._head.banks.evidence(windows, similarity, query[None], best))
                 for windows, similarity in zip(prepared, batches, strict=True)
             ]
-            valid = self._head.valid(scale.window_clips).numpy()
+            valid = window_grid(scale.window_clips).valid.numpy()
             all_scores = torch.cat(logits).sigmoid().numpy()
             for start, scores in zip(scale.window_starts, all_scores, strict=True):
                 scores[~(valid & scale.answerable(start))] = np.nan

@@ -17,6 +17,8 @@ Vectors = NDArray[np.float32]
 SHOT_COSINE = 0.8
 """Neighbouring frames less alike than this belong to different shots."""
 NEIGHBOUR_CLIPS = 30
+RIVAL_MARGIN = 0.005
+WOBBLE = 0.8
 ABSENT_SHARE = 0.1
 ELSEWHERE_SHARE = 0.1
 """The target is in the video, but not in this window."""
@@ -133,7 +135,7 @@ class Splicer:
         )
         other_fit = self._shot_means[others] @ query
         # A shot that fits better than the target probably shows the caption too.
-        wrong = others[other_fit <= max(fit.max() - 0.005, other_fit.min())]
+        wrong = others[other_fit <= max(fit.max() - RIVAL_MARGIN, other_fit.min())]
         return own[fit > fit.max() - 0.012], np.concatenate([own[fit < fit.max() - 0.035], wrong])
 
     def _place(self, length: int) -> list[tuple[int, int]]:
@@ -167,4 +169,4 @@ class Splicer:
     def _noise(self, length: int) -> Vectors:
         """Borrow the frame-to-frame wobble of other real shots."""
         rows = (self._random.integers(len(self._jitter)) + np.arange(length)) % len(self._jitter)
-        return self._jitter[rows] * self._random.uniform(0, 0.8)
+        return self._jitter[rows] * self._random.uniform(0, WOBBLE)

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from ranet_core.head.evidence import Banks
-from ranet_core.head.network import EvidenceHead
+from ranet_core.head.network import EvidenceHead, window_grid
 from ranet_core.head.splices import CaptionedClips, Splice, Splicer
 from ranet_core.loss import iou_map, scaled_iou_loss
 from ranet_core.progress import OnProgress, Progress, ignore_progress
@@ -53,7 +53,7 @@ def splice_loss(head: EvidenceHead, splices: list[Splice]) -> Tensor:
     logits = head(head.banks.evidence(head.banks.windows(frames), similarity, queries, best))
     length = frames.shape[1]
     ious = torch.stack([iou_map(splice.true_spans, length) for splice in splices])
-    return scaled_iou_loss(logits, ious, head.valid(length), IOU_RANGE)
+    return scaled_iou_loss(logits, ious, window_grid(length).valid, IOU_RANGE)
 
 
 def _found_threshold(clips: CaptionedClips) -> float:

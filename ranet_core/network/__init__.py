@@ -3,7 +3,7 @@
 | In the paper                                | Here                                 |
 |---------------------------------------------|--------------------------------------|
 | Modality-wise encoder, GC-NeXt              | `encoders`                           |
-| Choice generator                            | `choices`                            |
+| Choice generator                            | `choices`, `grid`                       |
 | Choice-query interactor                     | `interactors`                        |
 | Multi-choice relation constructor           | `relations`                          |
 | Answer ranker, and the whole                | `ranet`                              |
@@ -11,7 +11,7 @@
 Attribute names such as `vis_conv_b1` are the keys of the published checkpoints.
 """
 
-from ranet_core.network.config import RaNetConfig
+from ranet_core.config import RaNetConfig
 from ranet_core.network.ranet import RaNet
 
 __all__ = ["RaNet", "RaNetConfig"]

@@ -1,47 +1,53 @@
-"""The choice generator: which spans are candidates, and the features of each."""
+"""The choice generator: the features of each candidate span, from those of its clips.
 
-from collections.abc import Sequence
+The interactors only ever see choices through a 1x1 convolution. Where a generator is linear, that
+convolution is applied to the clips instead, of which there are far fewer. So each generator maps
+clips (batch, clip, channel) and a weight (output, input) to (batch, candidate, output).
+"""
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
+
+from ranet_core.network.grid import CandidateGrid
 
 
-def candidate_mask(clips: int, scale_counts: Sequence[int]) -> Tensor:
-    """Return (start_clip, end_clip), bool: every short span, and long ones ever more sparsely."""
-    valid = torch.eye(clips, dtype=torch.bool)
-    offset = 0
-    for level, count in enumerate(scale_counts):
-        step = 2**level
-        for _ in range(count):
-            offset += step
-            valid.diagonal(offset)[::step] = True
-    return valid
+def span_ends(first: Tensor, last: Tensor, grid: CandidateGrid) -> Tensor:
+    """Add each candidate's first clip, from `first`, to its last, from `last`."""
+    return first.index_select(1, grid.starts) + last.index_select(1, grid.ends)
 
 
-def concat_choices(clips: Tensor) -> Tensor:
+def span_means(clips: Tensor, grid: CandidateGrid) -> Tensor:
+    through = clips.cumsum(dim=1)
+    return span_ends(clips - through, through, grid) / (grid.ends - grid.starts + 1)[:, None]
+
+
+def span_maxima(clips: Tensor, grid: CandidateGrid) -> Tensor:
+    """Cover each span with two runs whose length is a power of two."""
+    runs = [clips]
+    while (half := 2 ** (len(runs) - 1)) * 2 <= grid.clips:
+        runs.append(torch.maximum(runs[-1], runs[-1].roll(-half, dims=1)))
+    table = torch.cat(runs, dim=1)
+    level = (grid.ends - grid.starts + 1.5).log2().long()
+    head, tail = level * grid.clips + grid.starts, level * grid.clips + grid.ends + 1 - 2**level
+    return torch.maximum(table.index_select(1, head), table.index_select(1, tail))
+
+
+def concat_choices(clips: Tensor, weight: Tensor, grid: CandidateGrid) -> Tensor:
     """A span is its first clip followed by its last."""
-    return torch.cat(torch.broadcast_tensors(clips[..., :, None], clips[..., None, :]), dim=1)
+    for_first, for_last = weight.chunk(2, dim=1)
+    return span_ends(F.linear(clips, for_first), F.linear(clips, for_last), grid)
 
 
-def add_choices(clips: Tensor) -> Tensor:
+def add_choices(clips: Tensor, weight: Tensor, grid: CandidateGrid) -> Tensor:
     """A span is the sum of its first and last clips; a single clip counts once."""
-    distinct = ~torch.eye(clips.shape[-1], dtype=torch.bool, device=clips.device)
-    return clips[..., :, None] + clips[..., None, :] * distinct
+    projected = F.linear(clips, weight)
+    return span_ends(projected, projected, grid) / (1 + (grid.starts == grid.ends))[:, None]
 
 
-def maxpool_choices(clips: Tensor) -> Tensor:
+def maxpool_choices(clips: Tensor, weight: Tensor, grid: CandidateGrid) -> Tensor:
     """A span is the maximum over its clips."""
-    index = torch.arange(clips.shape[-1], device=clips.device)
-    return clips[..., torch.maximum(index[:, None], index)].cummax(dim=-1).values
+    return F.linear(span_maxima(clips, grid), weight)
 
 
-def mean_choices(clips: Tensor) -> Tensor:
-    """A span is the mean over its clips. Not in the paper: the default head uses it."""
-    index = torch.arange(clips.shape[-1], device=clips.device)
-    through = clips.cumsum(dim=-1)
-    lengths = (index - index[:, None] + 1).clamp(min=1)
-    return (through[..., None, :] - (through - clips)[..., :, None]) / lengths
-
-
-# Each maps (batch, channel, clip) to (batch, choice_channel, start_clip, end_clip), unmasked.
 CHOICE_GENERATORS = {"concat": concat_choices, "add": add_choices, "maxpool": maxpool_choices}

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from ranet_core.network.config import RaNetConfig
+from ranet_core.config import RaNetConfig
 
 GROUP_WIDTH = 4
 
@@ -66,10 +67,12 @@ class GCNeXt(nn.Module):
     def _semantic_edges(self, clips: Tensor) -> Tensor:
         """Return (batch, 2 * channel, clip, rank): each neighbour, nearest first, then the clip."""
         rows = clips.mT
-        points = rows.detach().double()  # Close clips must not swap places by rounding.
+        points = rows.detach().float()
+        # The faster method rounds enough to make close clips swap places.
+        distances = torch.cdist(points, points, compute_mode="donot_use_mm_for_euclid_dist")
         count = min(self.neighbours, rows.shape[1])
-        nearest = torch.cdist(points, points).topk(count, largest=False).indices
-        neighbours = rows[torch.arange(len(rows), device=rows.device)[:, None, None], nearest]
+        nearest = distances.topk(count, largest=False).indices
+        neighbours = rows.take_along_dim(nearest.flatten(1)[..., None], 1).unflatten(1, (-1, count))
         edges = torch.cat([neighbours, rows[:, :, None].expand_as(neighbours)], dim=-1)
         return edges.permute(0, 3, 1, 2)
 
@@ -93,6 +96,9 @@ class ModalityWiseEncoder(nn.Module):
         """(batch, snippet, feature) to (batch, channel, clip)."""
         return self.gcnext_layer["backbone"](self.frame_encoder(snippets))
 
-    def encode_words(self, words: Tensor, word_mask: Tensor) -> Tensor:
-        """(batch, word, word_size) to (batch, word, channel), zero where the mask is false."""
-        return self.lstm_encoder(words)[0] * word_mask[..., None]
+    def encode_words(self, words: Tensor, counted: Tensor) -> Tensor:
+        """(batch, word, word_size) to (batch, word, channel), reading only the counted words."""
+        if counted.all():
+            return self.lstm_encoder(words)[0]
+        packed = pack_padded_sequence(words, counted.sum(dim=1).cpu(), True, enforce_sorted=False)
+        return pad_packed_sequence(self.lstm_encoder(packed)[0], True, 0, words.shape[1])[0]

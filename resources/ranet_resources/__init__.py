@@ -5,6 +5,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 DEFAULT_HEAD = FOLDER / "default_head" / "head.safetensors"
 ICON = FOLDER / "icon.svg"
+PRESETS = FOLDER / "presets"
 SAMPLE_VIDEO = FOLDER / "sample" / "sample.mp4"
 SAMPLE_QUERIES = (
     "a cat looks at the camera",
