@@ -19,7 +19,7 @@ def main() -> None:
     plain.encode([torch.zeros(224, 224, 3).byte().numpy()])
     print(f"{torch.cpu.get_capabilities()['cpu_name']}, {torch.get_num_threads()} cores")
     with TemporaryDirectory() as home, Library(home) as library:
-        library.model.extractor.load()
+        _ = library.model.source.extractor
         for video in videos:
             began = time.perf_counter()
             reference = plain.index(video)

@@ -1,19 +1,19 @@
-"""Published weight files: where they lie, and fetching them. No other code uses the network."""
+"""Published weight files: where they lie, and installing them."""
 
 import hashlib
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
+from feature_extractors.download import fetch
 from ranet_core import RanetError
 from ranet_core.files import replacing
 from ranet_core.progress import OnProgress, Progress, ignore_progress
-
-TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,13 +21,26 @@ class WeightFile:
     name: str
     url: str
     size_bytes: int
-    sha256: str
+    """Roughly, for progress."""
+    sha256: str = ""
+    """The checksum, or as much of its beginning as is published."""
+    git_hash: str = ""
+
+    def matches(self, path: Path) -> bool:
+        """Tell whether a file has the published checksum. True where none is known."""
+        header = f"blob {path.stat().st_size}\0".encode()
+        with path.open("rb") as file:
+            if self.git_hash:
+                blob = hashlib.file_digest(file, lambda: hashlib.sha1(header))
+                return blob.hexdigest() == self.git_hash
+            return hashlib.file_digest(file, "sha256").hexdigest().startswith(self.sha256)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Weights:
     """The files of one pretrained network, and the folder that holds them once installed."""
 
+    name: str
     title: str
     licence: str
     files: tuple[WeightFile, ...]
@@ -48,7 +61,9 @@ class Weights:
     def path(self, name: str) -> Path:
         """Return where an installed file lies."""
         if not (self.folder / name).is_file():
-            raise RanetError(f"{self.title} is not installed. Run `ranet models download`.")
+            raise RanetError(
+                f"{self.title} is not installed. Run `ranet models download {self.name}`."
+            )
         return self.folder / name
 
     def download(self, on_progress: OnProgress = ignore_progress) -> None:
@@ -56,93 +71,95 @@ class Weights:
         if self.installed:
             return
         task = f"Downloading {self.title} ({format_size(self.size_bytes)})"
-        self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / ".download.lock")
-        while not lock.is_locked:
-            on_progress(Progress(task))
-            try:
-                lock.acquire(timeout=0.2)
-            except Timeout:
-                continue  # Another process is fetching the same files.
-        try:
+        with self._locked(Progress(task), on_progress):
             for file in self._missing():
-                self._fetch(file, task, on_progress)
+                self._download(file, task, on_progress)
+
+    def copy_from(
+        self, source: Path, on_progress: OnProgress = ignore_progress, custom: bool = False
+    ) -> None:
+        """Install from a file, or from a folder of them. `custom` allows another checksum."""
+        if len(self.files) > 1 and source.is_file():
+            source = source.parent
+        for file in self.files:
+            on_progress(Progress(f"Installing {self.title}"))
+            found = self._look_in(source, file) if source.is_dir() else source
+            if not found.is_file():
+                raise RanetError(
+                    f"Cannot install {self.title}: there is no {found}. The file is at {file.url}"
+                )
+            if not (custom or file.matches(found)):
+                raise RanetError(f"Cannot install {found}: its checksum is not that of {file.url}")
+            self._accept(found, file, on_progress)
+
+    def remove(self) -> None:
+        for file in self.files:
+            for name in (self._installed_name(file), f"{file.name}.partial"):
+                path = self.folder / name
+                path.resolve().unlink(missing_ok=True)  # The hub's own client leaves links.
+                path.unlink(missing_ok=True)
+
+    def _installed_name(self, file: WeightFile) -> str:
+        return file.name
+
+    def _look_in(self, folder: Path, file: WeightFile) -> Path:
+        return folder / file.name
+
+    def _accept(self, source: Path, file: WeightFile, on_progress: OnProgress) -> None:
+        """Put a whole file in place. Subclasses check or convert it on the way."""
+        if source == self._partial(file):
+            source.replace(self.folder / file.name)
+        else:
+            with replacing(self.folder / file.name) as temporary:
+                shutil.copyfile(source, temporary)
+
+    def _missing(self) -> list[WeightFile]:
+        return [f for f in self.files if not (self.folder / self._installed_name(f)).is_file()]
+
+    def _partial(self, file: WeightFile) -> Path:
+        return self.folder / f"{file.name}.partial"
+
+    def _download(self, file: WeightFile, task: str, on_progress: OnProgress) -> None:
+        partial, total = self._partial(file), self.size_bytes
+        others = total - sum(missing.size_bytes for missing in self._missing())
+        fetch(
+            file.url, partial, lambda n: on_progress(Progress(task, min(others + n, total), total))
+        )
+        on_progress(Progress(f"Checking {self.title}"))
+        try:
+            if not file.matches(partial):
+                raise RanetError(f"Cannot use {file.url}: it arrived damaged. Try again.")
+            self._accept(partial, file, on_progress)
+        except RanetError:
+            partial.unlink()
+            raise
+        partial.unlink(missing_ok=True)
+
+    @contextmanager
+    def _locked(self, waiting: Progress, on_progress: OnProgress) -> Iterator[None]:
+        """Wait, in a way that can be cancelled, for another process that fetches the same files."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.folder / f".{self.name}.lock")
+        while not lock.is_locked:
+            on_progress(waiting)
+            with suppress(Timeout):
+                lock.acquire(timeout=0.2)
+        try:
+            yield
         finally:
             lock.release()
 
-    def copy_from(self, source: Path, on_progress: OnProgress = ignore_progress) -> None:
-        """Install from a folder that holds the published files."""
-        for file in self._missing():
-            on_progress(Progress(f"Copying {self.title}"))
-            if not (source / file.name).is_file():
-                raise RanetError(
-                    f"Cannot install {self.title} from {source}: it has no {file.name}. "
-                    f"That file is at {file.url}"
-                )
-            if not _is_intact(source / file.name, file):
-                raise RanetError(
-                    f"Cannot install {source / file.name}: its checksum is not that of {file.url}"
-                )
-            with replacing(self.folder / file.name) as temporary:
-                shutil.copyfile(source / file.name, temporary)
 
-    def _missing(self) -> list[WeightFile]:
-        return [file for file in self.files if _size(self.folder / file.name) != file.size_bytes]
-
-    def _fetch(self, file: WeightFile, task: str, on_progress: OnProgress) -> None:
-        from huggingface_hub import get_session  # Slow to import, and seldom needed.
-        from huggingface_hub.utils import httpx
-
-        partial = self.folder / f"{file.name}.partial"
-        others = self.size_bytes - sum(missing.size_bytes for missing in self._missing())
-        headers = {"Range": f"bytes={_size(partial)}-", "Accept-Encoding": "identity"}
-        try:
-            with get_session().stream(
-                "GET", file.url, headers=headers, timeout=TIMEOUT_SECONDS, follow_redirects=True
-            ) as response:
-                # That status means that an earlier attempt had already received every byte.
-                if response.status_code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-                    response.raise_for_status()
-                    resumed = response.status_code == HTTPStatus.PARTIAL_CONTENT
-                    with partial.open("ab" if resumed else "wb") as out:
-                        for block in response.iter_bytes():
-                            out.write(block)
-                            on_progress(Progress(task, others + out.tell(), self.size_bytes))
-        except (httpx.HTTPError, OSError) as error:
-            raise RanetError(
-                f"Cannot download {file.url}: {str(error).splitlines()[0] or 'no answer'}. Try "
-                "again, or fetch it elsewhere and run `ranet models download --from FOLDER`."
-            ) from error
-        on_progress(Progress(f"Checking {self.title}"))
-        if not _is_intact(partial, file):
-            partial.unlink()
-            raise RanetError(f"Cannot use {file.url}: it arrived damaged. Try again.")
-        partial.replace(self.folder / file.name)
-
-
-def hub_weights(
-    title: str, licence: str, repo: str, revision: str, files: dict[str, tuple[int, str]]
-) -> Weights:
-    """Describe files, given as name to size and SHA-256, at one revision of a Hugging Face repo.
-
-    They lie in the hub's usual cache, so a copy that another program fetched is used as it is.
-    """
+def hub_location(repo: str, revision: str) -> tuple[str, Path]:
+    """Return the address of a Hugging Face repo's files, and their folder in the hub's own cache,
+    so that a copy which another program fetched is used as it is."""
     from huggingface_hub import constants
 
-    url = f"{constants.ENDPOINT}/{repo}/resolve/{revision}"
     cache = Path(constants.HF_HUB_CACHE) / f"models--{repo.replace('/', '--')}"
-    described = tuple(WeightFile(name, f"{url}/{name}", *facts) for name, facts in files.items())
-    return Weights(title, licence, described, cache / "snapshots" / revision)
+    return f"{constants.ENDPOINT}/{repo}/resolve/{revision}", cache / "snapshots" / revision
 
 
 def format_size(size_bytes: float) -> str:
-    return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:.0f} MB"
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
-
-
-def _is_intact(path: Path, file: WeightFile) -> bool:
-    with path.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest() == file.sha256
+    if size_bytes >= 1e9:
+        return f"{size_bytes / 1e9:.1f} GB"
+    return f"{size_bytes / 1e6:.{0 if size_bytes >= 1e7 else 1}f} MB"

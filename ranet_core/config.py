@@ -45,6 +45,8 @@ class TrainingConfig(Struct, frozen=True, forbid_unknown_fields=True):
     learning_rate: Annotated[float, Meta(gt=0)] = 0.001
     rate_drops: tuple[Count, ...] = ()
     """The epochs, counted from 1, at whose start the rate falls to a tenth."""
+    standardise: bool = False
+    """Initialise the input layers from the data. Small datasets then learn much sooner."""
 
     def __post_init__(self) -> None:
         if self.iou_range[0] >= self.iou_range[1]:

@@ -24,7 +24,7 @@ class Snippets:
     end_seconds: float
     times_seconds: NDArray[np.float64]
     """(snippet,), rising: the instant that each row describes."""
-    vectors: NDArray[np.float16]
+    vectors: NDArray[np.floating]
     """(snippet, feature)"""
     cuts_seconds: NDArray[np.float64]
     """(cut,), rising: the first frames of new shots."""
@@ -32,6 +32,12 @@ class Snippets:
     def __post_init__(self) -> None:
         if self.vectors.ndim != 2 or self.times_seconds.shape != self.vectors.shape[:1]:
             raise ValueError(f"{self.times_seconds.shape} times for {self.vectors.shape} vectors")
+
+    @staticmethod
+    def spread(vectors: NDArray[np.floating], duration_seconds: float) -> "Snippets":
+        """Space rows that came without times evenly over a video."""
+        times = (np.arange(len(vectors), dtype=np.float64) + 0.5) * duration_seconds / len(vectors)
+        return Snippets(0, duration_seconds, times, vectors, np.zeros(0))
 
     @staticmethod
     def join(parts: Sequence["Snippets"]) -> "Snippets":

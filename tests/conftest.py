@@ -1,13 +1,23 @@
+import json
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
+import torch
 
+import plain_networks
+from feature_extractors.glove import Glove
 from feature_extractors.siglip import siglip_weights
 from file_server import FileServer
+from helpers import write_word_vectors
 from make_awkward_videos import make_all
 from ranet import Library
 from ranet.cli import main
+from ranet.home import Home
+from ranet.models import Shelf
+from ranet.models.card import Card, save_model
+from ranet.models.presets import load_preset
 from ranet_resources import SAMPLE_VIDEO
 
 
@@ -72,3 +82,58 @@ def file_server():
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def seeded(tmp_path_factory):
+    """Give the path of a file of seeded weights with the published keys and shapes."""
+    folder = tmp_path_factory.mktemp("seeded")
+    makers = {
+        "i3d-kinetics": lambda: plain_networks.seeded_i3d(400),
+        "i3d-charades": lambda: plain_networks.seeded_i3d(157),
+        "c3d": plain_networks.seeded_c3d,
+        "vgg16": plain_networks.seeded_vgg,
+    }
+
+    def path(name):
+        if not (folder / name).exists():  # In the format from before PyTorch 1.6, as published.
+            torch.save(makers[name](), folder / name, _use_new_zipfile_serialization=False)
+        return folder / name
+
+    yield path
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def glove(home, tmp_path):
+    """Install a few made-up word vectors as GloVe."""
+    words = ["a", "person", "opens", "the", "door", "red", "green", "blue", "thing"]
+    Shelf(Home.locate()).install(["glove"], write_word_vectors(tmp_path / "words.txt", words))
+
+
+@pytest.fixture
+def checkpoint(tmp_path):
+    """Write a file as the authors saved theirs, with the published keys and shapes of a preset."""
+    published = json.loads((Path(__file__).parent / "fixtures/checkpoint_shapes.json").read_text())
+
+    def write(preset):
+        torch.manual_seed(0)
+        shapes = published[preset]["state_dict"]
+        state = {key: 0.03 * torch.randn(shape) for key, shape in shapes.items()}
+        torch.save(state, tmp_path / "authors.pkl", _use_new_zipfile_serialization=False)
+        return tmp_path / "authors.pkl"
+
+    return write
+
+
+@pytest.fixture
+def paper_model(glove, checkpoint):
+    """Store a published configuration, with seeded weights, that takes the test's word vectors."""
+
+    def store(name, preset):
+        home = Home.locate()
+        words, _ = Glove(Shelf(home).weights["glove"]).about
+        card = Card("imported", preset, load_preset(preset), words_identity=words)
+        save_model(home.models / name, card, torch.load(checkpoint(preset)))
+
+    return store

@@ -38,3 +38,14 @@ def pixels(image):
     """Return a QImage as an RGB array."""
     image = image.convertToFormat(image.Format.Format_RGBX8888)
     return np.array(image.constBits()).reshape(image.height(), -1, 4)[:, : image.width(), :3]
+
+
+def write_word_vectors(path, words, seed=0):
+    """Write random vectors in GloVe's text format."""
+    random = np.random.default_rng(seed)
+    lines = (
+        " ".join([word, *(f"{x:.4f}" for x in random.normal(0, 0.4, 300))]) + "\n"
+        for word in dict.fromkeys(words)
+    )
+    path.write_text("".join(lines), encoding="utf-8")
+    return path

@@ -18,6 +18,14 @@ class Home:
     cache: Path
     logs: Path
 
+    @property
+    def models(self) -> Path:
+        return self.user / "models"
+
+    @property
+    def weights(self) -> Path:
+        return self.user / "weights"
+
     @staticmethod
     def locate(folder: StrPath | None = None) -> "Home":
         """Use `folder`, else `RANET_HOME`, else the platform's user folders."""

@@ -2,20 +2,24 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Self
 
+from feature_extractors.video import VideoReader
 from ranet.home import Home, StrPath
-from ranet.indexer import Indexer
-from ranet.models import DEFAULT_MODEL, open_model
+from ranet.indexer import Indexer, for_each_video
+from ranet.models import DEFAULT_MODEL, Shelf
+from ranet.models.model import check_features, check_origin, source_of
 from ranet.results import IndexResult, SearchResult
-from ranet.scan import absolute, videos_under
+from ranet.scan import absolute
 from ranet.searcher import Searcher, check_query
-from ranet.store import explained
-from ranet.store.catalogue import Catalogue, Entry
+from ranet.store.catalogue import Catalogue
 from ranet.store.features import FeatureStore
 from ranet_core import Snippets
-from ranet_core.errors import NothingIndexedError, RanetError, SetupError
+from ranet_core.data.feature_files import feature_files
+from ranet_core.data.names import match_videos
+from ranet_core.errors import NothingIndexedError, RanetError
 from ranet_core.progress import OnProgress, ignore_progress
 
 
@@ -27,8 +31,10 @@ class Library:
 
     def __init__(self, home: StrPath | None = None, model: str = DEFAULT_MODEL) -> None:
         self.home = Home.locate(home)
+        self.models = Shelf(self.home)
         self._catalogue = Catalogue(self.home.index)
-        self._use(model)
+        self.model = self.models.open(model)
+        self._searcher = Searcher(self.model, self._catalogue, self.home.index)
 
     def __enter__(self) -> Self:
         return self
@@ -38,7 +44,8 @@ class Library:
 
     def close(self) -> None:
         """Free the memory that the model and the features take."""
-        self._use(self.model.name)
+        for name in ("model", "_searcher"):
+            vars(self).pop(name, None)
 
     def add(self, path: StrPath, on_progress: OnProgress = ignore_progress) -> list[IndexResult]:
         """Index a video, or every video under a folder, and return a result for each.
@@ -48,27 +55,30 @@ class Library:
         """
         if absolute(path).is_dir():
             return list(self.add_each([path], on_progress))
-        return [self._indexer.index(absolute(path), on_progress)]
+        return [self._index(absolute(path), on_progress)]
 
     def add_each(
         self, paths: Iterable[StrPath], on_progress: OnProgress = ignore_progress
     ) -> Iterator[IndexResult]:
         """Index videos and folders, yielding each file's result as soon as it is known."""
-        for path in map(absolute, paths):
-            unreadable: list[OSError] = []
-            videos = list(videos_under(path, unreadable.append))
-            for error in unreadable:
-                message = f"Cannot open {error.filename}: {error.strerror}."
-                yield IndexResult(Path(error.filename), "failed", error=message)
-            if not videos and not unreadable:
-                yield IndexResult(path, "failed", error=f"There is no video in {path}.")
-            for video in videos:
-                try:
-                    yield self._indexer.index(video, on_progress)
-                except SetupError:
-                    raise
-                except RanetError as error:
-                    yield IndexResult(video, "failed", error=str(error))
+        return for_each_video(paths, partial(self._index, on_progress=on_progress))
+
+    def use_features(self, video: StrPath, features: StrPath) -> IndexResult:
+        """Search a video through ready-made features until the library is closed.
+
+        `features` is a `.npy` file, or an HDF5 file or a folder in which the video has its name.
+        """
+        video, features = absolute(video), absolute(features)
+        files = feature_files(features)
+        if features.suffix.lower() == ".npy":
+            (file,) = files.values()
+        else:
+            file = match_videos([video.name], files, str(features))[video.name]
+        check_features(self.model, file)
+        with VideoReader(video) as reader:
+            duration_seconds = reader.measure_duration()
+        self._searcher.supply(video, Snippets.spread(file.read(), duration_seconds))
+        return IndexResult(video, "indexed", duration_seconds)
 
     def find(
         self, query: str, within: StrPath | Iterable[StrPath] | None = None, top: int = 5
@@ -80,41 +90,19 @@ class Library:
         if isinstance(within, str | os.PathLike):
             within = [within]
         scopes = None if within is None else {absolute(path) for path in within}
-        videos = self._searcher.load(self._entries(scopes))
-        if not videos:
-            where = "the library" if scopes is None else ", ".join(sorted(map(str, scopes)))
-            raise NothingIndexedError(f"Nothing in {where} is indexed. Add a video first.")
-        self.install()
-        return self._searcher.search(query, videos, top)
+        return self._searcher.search(query, scopes, top)
 
     def features(self, video: StrPath) -> Snippets:
         """Return a video's stored features, as far as it is indexed."""
-        stored = self._store.read(self._catalogue.identify(absolute(video)).video_id)
+        store = FeatureStore(self.home.index, source_of(self.model))
+        stored = store.read(self._catalogue.identify(absolute(video)).video_id)
         if stored is None:
             raise NothingIndexedError(f"{absolute(video)} is not indexed. Add it first.")
         return stored.snippets
 
-    def install(
-        self, source: StrPath | None = None, on_progress: OnProgress = ignore_progress
-    ) -> None:
-        """Get the model's weights, by download or from a folder. `add` does so when it must."""
-        for weights in self.model.weights:
-            with explained(weights.folder):
-                if source is None:
-                    weights.download(on_progress)
-                else:
-                    weights.copy_from(absolute(source), on_progress)
-
-    def _use(self, model: str) -> None:
-        self.model = open_model(model, self.home)
-        self._store = store = FeatureStore(self.home.index, self.model.features_identity)
-        self._indexer = Indexer(self._catalogue, store, self.model)
-        self._searcher = Searcher(store, self.model)
-
-    def _entries(self, scopes: set[Path] | None) -> list[Entry]:
-        return [
-            entry
-            for entry in self._catalogue.entries()
-            if (scopes is None or not scopes.isdisjoint([entry.path, *entry.path.parents]))
-            and entry.is_current()
-        ]
+    def _index(self, video: Path, on_progress: OnProgress) -> IndexResult:
+        source = source_of(self.model)
+        if source.weights.installed:
+            check_origin(self.model, source.name, source.identity, "the installed weights")
+        indexer = Indexer(self._catalogue, FeatureStore(self.home.index, source), source)
+        return indexer.index(video, on_progress)

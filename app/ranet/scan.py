@@ -5,15 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ranet.home import StrPath
-
-VIDEO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for group in (
-        "mp4 m4v mov qt 3gp 3g2 mkv webm avi wmv asf flv f4v ogv gif",
-        "ts mts m2ts m2t mpg mpeg m2v vob mod tod mxf dv rm rmvb y4m",
-    )
-    for suffix in group.split()
-)
+from ranet_core.suffixes import VIDEO_SUFFIXES
 
 
 def absolute(path: StrPath) -> Path:

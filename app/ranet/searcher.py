@@ -1,14 +1,16 @@
 """Ranking the moments of indexed videos for a query."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from ranet.models import Model
+from ranet.models.model import check_origin
 from ranet.results import Moment, SearchResult
-from ranet.store.catalogue import Entry
+from ranet.store import explained
+from ranet.store.catalogue import Catalogue
 from ranet.store.features import FeatureStore, StoredFeatures
 from ranet.timecode import format_time
-from ranet_core import RanetError
+from ranet_core import RanetError, Snippets
+from ranet_core.errors import NothingIndexedError
 from ranet_core.ranking import best_spans
 
 MAX_QUERY_CHARACTERS = 10_000
@@ -23,38 +25,60 @@ def check_query(query: str) -> None:
         raise RanetError("The query is not valid text. Set the terminal's encoding to UTF-8.")
 
 
+def _is_within(path: Path, scopes: set[Path] | None) -> bool:
+    return scopes is None or not scopes.isdisjoint([path, *path.parents])
+
+
 class Searcher:
     """Keeps the videos of the latest search in memory, so that the next one reads no file."""
 
-    def __init__(self, store: FeatureStore, model: Model) -> None:
-        self._store, self._model = store, model
+    def __init__(self, model: Model, catalogue: Catalogue, index_folder: Path) -> None:
+        self._model, self._catalogue, self._index_folder = model, catalogue, index_folder
         self._loaded: dict[str, StoredFeatures] = {}
+        self._supplied: dict[Path, StoredFeatures] = {}
 
-    def load(self, entries: Sequence[Entry]) -> dict[Path, StoredFeatures]:
-        """Return what is stored of these files. Copies of one video count once."""
-        loaded, by_path = {}, {}
-        for entry in entries:
-            stored = self._loaded.get(entry.video_id)
-            if not (stored and stored.complete):
-                stored = self._store.read(entry.video_id)
-            if stored and entry.video_id not in loaded:
-                loaded[entry.video_id] = by_path[entry.path] = stored
-        self._loaded = loaded
-        return by_path
+    def supply(self, video: Path, snippets: Snippets) -> None:
+        """Use these features for a video, in place of any that are stored."""
+        self._supplied = {**self._supplied, video: StoredFeatures(snippets, complete=True)}
 
-    def search(self, query: str, videos: dict[Path, StoredFeatures], top: int) -> SearchResult:
-        answer = self._model.answer(query, [stored.snippets for stored in videos.values()])
+    def search(self, query: str, scopes: set[Path] | None, top: int) -> SearchResult:
+        model, indexed = self._model, self._load(scopes)
+        videos = indexed | {p: v for p, v in self._supplied.items() if _is_within(p, scopes)}
+        if not videos:
+            where = "the library" if scopes is None else ", ".join(sorted(map(str, scopes)))
+            raise NothingIndexedError(f"Nothing in {where} is indexed. Add a video first.")
+        with explained(model.text_weights.folder):
+            model.text_weights.download()
+        answer = model.answer(query, [stored.snippets for stored in videos.values()])
         scores = dict(zip(videos, answer.videos, strict=True))
         moments = [
             Moment(path, span.start_seconds, span.end_seconds, span.score)
             for path, video_scores in scores.items()
-            for span in best_spans(video_scores.maps, self._model.nms_threshold, top)
+            for span in best_spans(video_scores.maps, model.nms_threshold, top)
         ]
         best = tuple(sorted(moments, key=lambda moment: -moment.score)[:top])
-        partial = (
+        notes = [*answer.notes, *([model.video_note] if indexed and model.video_note else [])]
+        notes += (
             f"{path.name} is indexed only up to {format_time(stored.snippets.end_seconds, 0)}."
             for path, stored in videos.items()
             if not stored.complete
         )
         kept = {moment.video: scores[moment.video] for moment in best}
-        return SearchResult(query, answer.found, best, kept, (*answer.notes, *partial))
+        return SearchResult(query, answer.found, best, kept, tuple(notes))
+
+    def _load(self, scopes: set[Path] | None) -> dict[Path, StoredFeatures]:
+        """Return what is stored of the files in scope. Copies of one video count once."""
+        source = self._model.source
+        if not (source and source.weights.installed):
+            return {}
+        store, loaded, by_path = FeatureStore(self._index_folder, source), {}, {}
+        for entry in self._catalogue.entries():
+            is_wanted = _is_within(entry.path, scopes) and entry.path not in self._supplied
+            if is_wanted and entry.video_id not in loaded and entry.is_current():
+                stored = self._loaded.get(entry.video_id)
+                if stored := stored if stored and stored.complete else store.read(entry.video_id):
+                    loaded[entry.video_id] = by_path[entry.path] = stored
+        if by_path:
+            check_origin(self._model, source.name, source.identity, "the installed weights")
+        self._loaded = loaded
+        return by_path

@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import torch
 from torch import Tensor
 
 from feature_extractors.prefetch import prefetched
-from feature_extractors.siglip import IDENTITY, TENSORS
+from feature_extractors.siglip import TENSORS
 from feature_extractors.siglip.runtime import VisionRuntime
 from feature_extractors.siglip.towers import PICTURE_PIXELS
 from feature_extractors.video import Picture, SampleGrid, VideoReader, sample_frames
@@ -43,17 +42,8 @@ class _Stretch:
 class SiglipExtractor:
     """Decodes on one thread while others encode, and encodes only the pictures that changed."""
 
-    identity = IDENTITY
-
     def __init__(self, weights: Weights, cache_folder: Path) -> None:
-        self._weights, self._cache_folder = weights, cache_folder
-
-    @cached_property
-    def runtime(self) -> VisionRuntime:
-        return VisionRuntime(self._weights.path(TENSORS), self._cache_folder)
-
-    def load(self) -> None:
-        _ = self.runtime
+        self.runtime = VisionRuntime(weights.path(TENSORS), cache_folder)
 
     def extract(self, video: VideoReader, start_seconds: float = 0) -> Generator[Snippets]:
         ahead = 2 + self.runtime.workers // 4
@@ -68,7 +58,7 @@ class SiglipExtractor:
                         stretch.start_seconds,
                         stretch.end_seconds,
                         np.array(stretch.times_seconds),
-                        torch.stack(rows).half().numpy(),
+                        torch.stack(rows).numpy(),
                         np.array(stretch.cuts_seconds),
                     )
 

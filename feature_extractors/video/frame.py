@@ -12,7 +12,8 @@ Picture = NDArray[np.uint8]
 """(height, width, 3) in RGB, or (height, width) in grey."""
 
 # Without the last two, colours are rounded coarsely enough to change a picture's features.
-SMOOTH = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
+PRECISE = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
+SMALL_PIXELS = 512
 
 
 class _Scalers(threading.local):
@@ -42,7 +43,10 @@ class Frame:
 
     def rgb(self, size: tuple[int, int] | None = None) -> Picture:
         """Return the upright picture, stretched to (width, height) if that is given."""
-        return self._convert(size or self.size, "rgb24", SMOOTH)
+        # The precise flags cost little when shrinking a lot, and several times more otherwise.
+        is_small = size is not None and max(size) <= SMALL_PIXELS
+        flags = PRECISE if is_small else Interpolation.BILINEAR
+        return self._convert(size or self.size, "rgb24", flags)
 
     def rgb_within(self, width: int, height: int) -> Picture:
         """Return the upright picture, shrunk to fit a box if it is larger."""

@@ -95,6 +95,12 @@ class VideoReader:
             return frame
         raise cannot_open(self.path, "none of its frames can be decoded.")
 
+    def measure_duration(self) -> float:
+        """Return the true duration, by decoding the last frames."""
+        for _ in self.frames(self.info.duration_seconds):
+            pass
+        return self.end_seconds
+
     def _open(self) -> None:
         self._container = open_container(self.path)
         try:

@@ -109,7 +109,7 @@ class CandidateGrid(nn.Module):
         return self._gathered(near, self.near_around_candidate, weight)
 
     def convolve_rows_to_candidates(self, rows: Tensor, weight: Tensor) -> Tensor:
-        """Convolve the shared value as if it were everywhere, then add what candidates differ by."""
+        """Convolve the shared value as if it were everywhere, then add each difference from it."""
         shared = rows[:, -1:]
         per_tap = torch.cat([F.linear(shared, weight[:, tap]) for tap in range(TAPS)], dim=1)
         sums, differences = self.inside.to(per_tap.dtype) @ per_tap, rows - shared

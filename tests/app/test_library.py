@@ -10,7 +10,7 @@ from feature_extractors.video import VideoReader
 from helpers import write_video
 from ranet import Library, RanetError
 from ranet.store.catalogue import Catalogue
-from ranet.store.fingerprint import BLOCK_BYTES, WHOLE_UP_TO_BYTES
+from ranet_core.fingerprint import BLOCK_BYTES, WHOLE_UP_TO_BYTES
 from ranet_resources import SAMPLE_QUERIES, SAMPLE_VIDEO
 
 

@@ -14,7 +14,7 @@ def weights(file_server, tmp_path):
     file_server.files["/w.bin"] = CONTENT
     digest = hashlib.sha256(CONTENT).hexdigest()
     file = WeightFile("w.bin", f"{file_server.url}/w.bin", len(CONTENT), digest)
-    return Weights("Test weights", "CC0", (file,), tmp_path / "weights")
+    return Weights("test", "Test weights", "CC0", (file,), tmp_path / "weights")
 
 
 @pytest.mark.parametrize("honours_ranges", [True, False])
@@ -49,7 +49,7 @@ def test_a_failed_download_names_the_address(weights, file_server):
 
 
 def test_installing_from_a_folder(weights, tmp_path):
-    with pytest.raises(RanetError, match=r"it has no w\.bin"):
+    with pytest.raises(RanetError, match=r"there is no .*w\.bin"):
         weights.copy_from(tmp_path)
     (tmp_path / "w.bin").write_bytes(b"other")
     with pytest.raises(RanetError, match="checksum"):
@@ -57,3 +57,10 @@ def test_installing_from_a_folder(weights, tmp_path):
     (tmp_path / "w.bin").write_bytes(CONTENT)
     weights.copy_from(tmp_path)
     assert weights.installed
+
+
+def test_checksums_as_git_and_torchvision_publish_them(tmp_path):
+    (path := tmp_path / "hello").write_bytes(b"hello\n")
+    assert WeightFile("", "", 6, git_hash="ce013625030ba8dba906f756967f9e9ca394464a").matches(path)
+    assert WeightFile("", "", 6, sha256="5891b5b5").matches(path)
+    assert not WeightFile("", "", 6, git_hash="0" * 40).matches(path)

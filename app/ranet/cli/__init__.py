@@ -10,6 +10,7 @@ import typer
 from ranet.cli import models
 from ranet.cli.find import find
 from ranet.cli.index import index
+from ranet.cli.research import evaluate, extract, train
 from ranet.cli.terminal import tell
 from ranet.cli.window import window
 from ranet_core import RanetError
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (window, find, index):
+for command in (window, find, index, extract, train, evaluate):
     app.command()(command)
 app.add_typer(models.app, name="models")
 

@@ -31,6 +31,9 @@ def find(
     ] = None,
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many moments to show.")] = 5,
     model: ModelOption = DEFAULT_MODEL,
+    features: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Ready-made features: .npy or HDF5.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the moments that a sentence describes, indexing what is new first."""
@@ -44,14 +47,23 @@ def find(
     for query in queries:
         check_query(query)
 
+    if features and (len(paths) != 1 or Path(paths[0]).is_dir()):
+        raise typer.BadParameter("--features goes with the one video that they were made from.")
+
     failed, videos = False, []
     with Library(model=model) as library:
         with progress_bars() as on_progress:
-            for indexed in library.add_each(paths, on_progress):
+            for indexed in (
+                [library.use_features(paths[0], features)]
+                if features
+                else library.add_each(paths, on_progress)
+            ):
                 if report_problem(indexed):
                     failed = True
                 else:
                     videos.append(indexed.video)
+            if videos:
+                library.models.install([library.model.text_weights.name], on_progress=on_progress)
         for query in queries if videos or not paths else []:
             result = library.find(query, videos or None, top)
             for note in result.notes:

@@ -1,6 +1,7 @@
 """`ranet index`."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -12,18 +13,23 @@ from ranet.models import DEFAULT_MODEL
 from ranet.results import IndexResult
 from ranet.timecode import format_time
 
+PathsArgument = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Videos or folders.")]
+
 
 def index(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Videos or folders.")],
-    model: ModelOption = DEFAULT_MODEL,
-    as_json: JsonOption = False,
+    paths: PathsArgument, model: ModelOption = DEFAULT_MODEL, as_json: JsonOption = False
 ) -> None:
     """Index videos, so that searching them is instant."""
-    failed = False
     with Library(model=model) as library, progress_bars() as on_progress:
-        for result in library.add_each(paths, on_progress):
-            failed |= report_problem(result)
-            print(_json_line(result) if as_json else _text_line(result), flush=True)
+        print_results(library.add_each(paths, on_progress), as_json)
+
+
+def print_results(results: Iterable[IndexResult], as_json: bool) -> None:
+    """Print a line for each file as it finishes, and exit with status 1 if any failed."""
+    failed = False
+    for result in results:
+        failed |= report_problem(result)
+        print(_json_line(result) if as_json else _text_line(result), flush=True)
     raise typer.Exit(int(failed))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ranet.gui.views.banners import ask_for_features
 from ranet_resources import SAMPLE_VIDEO
 
 if TYPE_CHECKING:
@@ -36,4 +37,7 @@ ACTIONS = (
     Action("&Playback", "Back 10 seconds", ("Ctrl+Shift+Left",), _skip(-10)),
     Action("&Playback", "Forward 10 seconds", ("Ctrl+Shift+Right",), _skip(10)),
     Action("&Playback", "Mute", ("M",), lambda w: w.controller.player.toggle_mute()),
+    Action("Mo&dels", "Manage models…", (), lambda w: w.model_manager.show()),
+    Action("Mo&dels", "Set up I3D or C3D…", (), lambda w: w.model_manager.set_up.open()),
+    Action("Mo&dels", "Use a feature file…", (), lambda w: ask_for_features(w, w.controller)),
 )

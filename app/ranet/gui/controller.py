@@ -1,27 +1,25 @@
 """Turns what the user does into jobs, and their answers into state."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QObject
 
 from feature_extractors.video import VideoReader
-from feature_extractors.weights import Weights
 from ranet.gui.background import Background
+from ranet.gui.model_controller import ModelController
 from ranet.gui.playback.player import Player
 from ranet.gui.state import Span, Topic, ViewerState
+from ranet.gui.tasks import Tasks
 from ranet.gui.worker_client import WorkerClient
 from ranet.results import IndexResult, SearchResult
 from ranet.scan import absolute, videos_under
 from ranet.worker import jobs
 from ranet_core import RanetError, ScoreMap
-from ranet_core.progress import OnProgress, Progress
-
-T = TypeVar("T")
+from ranet_core.progress import Progress
 
 TOP_MOMENTS = 8
 REFRESH_SECONDS = 4.0
@@ -35,10 +33,12 @@ class Controller(QObject):
         self.player = Player(state, self)
         self.worker = WorkerClient(self)
         self._files = Background(self)
-        self._long_job: int | None = None
+        self.tasks = Tasks(state, self.worker)
+        self.models = ModelController(state, self.worker, self.tasks, self._start_over)
+        self.complain = self.tasks.complain
         self._search_job: int | None = None
         self._searched_at = 0.0
-        self._prepare()
+        self.models.refresh(self._start_over)
 
     def open(self, paths: Sequence[Path]) -> None:
         """Show the first of some videos or folders, and offer the rest."""
@@ -54,13 +54,15 @@ class Controller(QObject):
         state = self.state
         state.query = query.strip()
         self.worker.cancel(self._search_job)
-        if not (state.query and state.video) or state.missing_weights:
+        if not (state.query and state.video and state.can_search):
             state.show_result(None)
             return
         state.searching = True
         state.changed(Topic.RESULT)
         job = jobs.Find(state.query, state.video, TOP_MOMENTS)
-        self._search_job = self.worker.submit(job, self._take_result, self._search_failed)
+        self._search_job = self.worker.submit(
+            job, state.model, self._take_result, self._search_failed
+        )
 
     def play_span(self, span: Span, score_map: ScoreMap | None = None) -> None:
         self.state.select(span, score_map)
@@ -73,38 +75,32 @@ class Controller(QObject):
             index = 0 if current is None else min(max(current + step, 0), len(moments) - 1)
             self.play_span(Span.of(moments[index]))
 
-    def install(self, source: Path | None = None) -> None:
-        """Download the model's weights, or copy them from a folder."""
-        self._start_long_job(jobs.Install(source), lambda _: self._prepare(), self._take_progress)
+    def use_features(self, file: Path) -> None:
+        self.state.features_file = file
+        self._start_over()
 
     def index(self) -> None:
-        if self.state.video and not self.state.missing_weights:
-            self._start_long_job(jobs.Index(self.state.video), self._indexed, self._indexing)
-
-    def cancel(self) -> None:
-        self.worker.cancel(self._long_job)
-        self._take_progress(None)
-
-    def complain(self, message: str) -> None:
-        self.state.problem = message
-        self.state.changed(Topic.STATUS, Topic.VIDEO)
+        state = self.state
+        is_busy = isinstance(self.tasks.running, jobs.ModelChange)  # It starts over when it ends.
+        if state.video and state.can_search and not is_busy:
+            job = jobs.Index(state.video, state.features_file)
+            self.tasks.start(job, self._indexed, self._indexing)
 
     def close(self) -> None:
         self._files.close()
         self.player.close()
         self.worker.close()
 
-    def _prepare(self) -> None:
-        """Find out what is missing before anything that would download it."""
-        self._prepared = False
-        self.worker.submit(jobs.MissingWeights(), self._take_missing_weights, self.complain)
-
-    def _take_missing_weights(self, missing: list[Weights]) -> None:
-        self._prepared, self.state.missing_weights = True, missing
-        self._take_progress(None)
-        if not missing:
-            self.index()
-            self.worker.submit(jobs.LoadModel(), lambda _: None, self.complain)
+    def _start_over(self) -> None:
+        """Index the open video with the chosen model, and meanwhile load the model."""
+        state = self.state
+        self.worker.cancel(self._search_job)
+        if isinstance(self.tasks.running, jobs.Index):
+            self.tasks.cancel()
+        state.forget_index()
+        self.index()
+        if state.inventory and not state.missing_weights:
+            self.worker.submit(jobs.LoadModel(), state.model, lambda _: None, self.complain)
 
     def _take_playlist(self, videos: list[Path]) -> None:
         def take(video: VideoReader) -> None:
@@ -114,30 +110,13 @@ class Controller(QObject):
         self._files.run(partial(_first_readable, videos), take, self.complain)
 
     def _take_video(self, video: VideoReader) -> None:
-        self.worker.cancel(self._search_job)
-        installing = self.state.progress if self.state.missing_weights else None
         self.state.show_video(video.path, video.info.duration_seconds)
-        self._take_progress(installing)
         self.player.load(video)
-        if self._prepared:
-            self.index()
-
-    def _start_long_job(
-        self, job: jobs.Job[T], on_done: Callable[[T], None], on_progress: OnProgress
-    ) -> None:
-        self.worker.cancel(self._long_job)
-        self.state.problem = ""
-        self._take_progress(Progress("Starting"))
-        self._long_job = self.worker.submit(job, on_done, self._long_job_failed, on_progress)
-
-    def _take_progress(self, progress: Progress | None) -> None:
-        self.state.progress = progress
-        self.state.changed(Topic.STATUS)
+        self._start_over()
 
     def _indexing(self, progress: Progress) -> None:
         state = self.state
         state.indexed_seconds = max(state.indexed_seconds, progress.done)
-        self._take_progress(progress)
         # Leave the list alone while the user is working through it.
         is_due = time.monotonic() > self._searched_at + REFRESH_SECONDS
         if is_due and state.query and not (state.searching or state.selection):
@@ -145,14 +124,10 @@ class Controller(QObject):
 
     def _indexed(self, result: IndexResult) -> None:
         state = self.state
-        state.indexed, state.progress, state.problem = True, None, result.warning or ""
+        state.indexed, state.problem = True, result.warning or ""
         state.duration_seconds = state.indexed_seconds = result.duration_seconds or 0
         state.changed(Topic.VIDEO, Topic.STATUS)
         self.search(state.query)
-
-    def _long_job_failed(self, message: str) -> None:
-        self.state.progress = None
-        self.complain(message)
 
     def _take_result(self, result: SearchResult | None) -> None:
         self._searched_at = time.monotonic()

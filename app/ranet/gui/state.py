@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from feature_extractors.weights import Weights
+from ranet.inventory import DEFAULT_MODEL, Inventory, WeightsInfo
 from ranet.results import Moment, SearchResult, VideoScores
 from ranet_core import ScoreMap
 from ranet_core.progress import Progress
@@ -22,6 +22,7 @@ class Topic(Enum):
     SELECTION = auto()
     PLAYBACK = auto()
     STATUS = auto()
+    MODELS = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +54,14 @@ class ViewerState:
     playing: bool = False
     muted: bool = False
     # Topic.STATUS
-    missing_weights: list[Weights] = field(default_factory=list)
     progress: Progress | None = None
     indexed: bool = False
     indexed_seconds: float = 0
     problem: str = ""
+    # Topic.MODELS
+    inventory: Inventory | None = None
+    model: str = DEFAULT_MODEL
+    features_file: Path | None = None
 
     _listeners: dict[Topic, list[Callable[[], None]]] = field(
         default_factory=lambda: defaultdict(list)
@@ -72,6 +76,25 @@ class ViewerState:
     def changed(self, *topics: Topic) -> None:
         for listener in dict.fromkeys(each for topic in topics for each in self._listeners[topic]):
             listener()
+
+    @property
+    def missing_weights(self) -> list[WeightsInfo]:
+        model = self.inventory.models.get(self.model) if self.inventory else None
+        missing = self.inventory.missing(model) if self.inventory and model else []
+        # With ready-made features, only the text encoder is needed, and that is listed first.
+        return [
+            w for w in missing if not self.features_file or (model and w.name == model.weights[0])
+        ]
+
+    @property
+    def needs_features(self) -> bool:
+        model = self.inventory.models.get(self.model) if self.inventory else None
+        return bool(model and not (model.reads_video or self.features_file))
+
+    @property
+    def can_search(self) -> bool:
+        is_ready = self.inventory is not None and not (self.missing_weights or self.needs_features)
+        return is_ready and self.video is not None
 
     @property
     def moments(self) -> tuple[Moment, ...]:
@@ -89,10 +112,14 @@ class ViewerState:
 
     def show_video(self, video: Path | None, duration_seconds: float) -> None:
         self.video, self.duration_seconds = video, duration_seconds
-        self.result = self.selection = self.score_map = self.progress = None
-        self.playhead_seconds = self.indexed_seconds = 0
+        self.playhead_seconds, self.features_file, self.problem = 0, None, ""
+        self.forget_index()
+
+    def forget_index(self) -> None:
+        """Clear all that was worked out, as when the video or the model changes."""
+        self.result = self.selection = self.score_map = None
+        self.indexed_seconds = 0
         self.indexed = self.searching = False
-        self.problem = ""
         self.changed(*Topic)
 
     def show_result(self, result: SearchResult | None) -> None:

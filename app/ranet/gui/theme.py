@@ -92,6 +92,7 @@ def style_sheet(theme: Theme) -> str:
         QPushButton:hover, QPushButton:focus {{ border-color: {theme.accent}; }}
         QPushButton:disabled {{ color: {theme.faint}; }}
         #primary {{ background: {theme.accent}; color: {theme.on_accent}; font-weight: 600; }}
+        #primary:disabled {{ background: {theme.line}; color: {theme.faint}; }}
         #chip {{ padding: 3px 10px; border-radius: 10px; }}
         QProgressBar {{ background: {theme.line}; border: 0; border-radius: 3px; max-height: 6px; }}
         QProgressBar::chunk {{ background: {theme.accent}; border-radius: 3px; }}

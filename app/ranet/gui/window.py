@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QSplitter, QStackedWidget
 
@@ -12,13 +12,14 @@ from ranet.gui.controller import Controller
 from ranet.gui.state import Topic, ViewerState
 from ranet.gui.views.banners import Banners
 from ranet.gui.views.heatmap import HeatmapPanel
+from ranet.gui.views.models import ModelManager
 from ranet.gui.views.query_bar import QueryBar
 from ranet.gui.views.results import ResultsPanel
 from ranet.gui.views.screen import PlayerPanel
 from ranet.gui.views.timeline import Timeline
 from ranet.gui.views.welcome import Welcome
 from ranet.gui.views.widgets import column, panel
-from ranet.scan import VIDEO_SUFFIXES
+from ranet_core.suffixes import VIDEO_SUFFIXES
 
 
 class MainWindow(QMainWindow):
@@ -34,6 +35,8 @@ class MainWindow(QMainWindow):
         self.timeline = Timeline(self.controller)
         self.banners = Banners(self.controller)
         self.welcome = Welcome(self.controller, self.ask_for_videos)
+        self.model_manager: ModelManager = ModelManager(self.controller, self)
+        self.query_bar.manage_models.connect(self.model_manager.show)
         self.query_bar.submitted.connect(self.results.focus)
 
         across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=8)
@@ -66,6 +69,10 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         urls = event.mimeData().urls()
         self.controller.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.controller.models.refresh()  # One may have been trained in a terminal meanwhile.
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.results.shut_down()

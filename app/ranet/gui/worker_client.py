@@ -34,6 +34,7 @@ class WorkerClient(QObject):
         self._tickets = count(1)
         self._pending: dict[int, _Callbacks] = {}
         self._received = bytearray()
+        self._closed = False
         environment = QProcessEnvironment.systemEnvironment()
         environment.insert("PYTHONPATH", os.pathsep.join(filter(None, sys.path)))
         self.process = QProcess(self)
@@ -45,17 +46,20 @@ class WorkerClient(QObject):
     def submit(
         self,
         job: Job[T],
+        model: str,
         on_done: Callable[[T], None],
         on_error: Callable[[str], None],
         on_progress: OnProgress = ignore_progress,
     ) -> int:
         """Start a job and return its ticket. The callbacks run on the window's thread."""
+        if self._closed:
+            return 0
         if self.process.state() == QProcess.ProcessState.NotRunning:
             self._received.clear()
             self.process.start(sys.executable, ["-P", "-m", "ranet.worker"])
         ticket = next(self._tickets)
         self._pending[ticket] = _Callbacks(on_done, on_error, on_progress)
-        self.process.write(pack(Start(ticket, job)))
+        self.process.write(pack(Start(ticket, job, model)))
         return ticket
 
     def cancel(self, ticket: int | None) -> None:
@@ -65,6 +69,7 @@ class WorkerClient(QObject):
             self.process.write(pack(Cancel(ticket)))
 
     def close(self) -> None:
+        self._closed = True
         self._pending.clear()
         self.process.kill()
         self.process.waitForFinished()

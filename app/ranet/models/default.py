@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from feature_extractors.extractor import Extractor
-from feature_extractors.siglip import IDENTITY, siglip_weights
-from feature_extractors.weights import Weights
+from feature_extractors.catalogue import FeatureSource
 from ranet.home import Home
+from ranet.inventory import DEFAULT_MODEL, ModelInfo
 from ranet.models.model import Answer
 from ranet_core import Snippets
 from ranet_resources import DEFAULT_HEAD
@@ -17,28 +16,30 @@ if TYPE_CHECKING:
 
 
 class DefaultModel:
-    name = "default"
+    name = DEFAULT_MODEL
     nms_threshold = 0.0  # No two moments overlap, so each result is new footage.
-    features_identity = IDENTITY
+    feature_size = 768
+    video_note: str | None = None
 
     def __init__(self, home: Home) -> None:
-        self._home = home
-        self.weights: tuple[Weights, ...] = (siglip_weights(),)
+        siglip = FeatureSource("siglip2", home.weights, home.cache)
+        self.source: FeatureSource | None = siglip
+        self.trained_on: str | None = siglip.identity
+        self.text_weights = siglip.weights
 
-    @cached_property
-    def extractor(self) -> Extractor:
-        from feature_extractors.siglip.extractor import SiglipExtractor
-
-        return SiglipExtractor(self.weights[0], self._home.cache)
-
-    @cached_property
-    def _ranker(self) -> "EvidenceRanker":
-        from ranet.models.evidence_ranker import EvidenceRanker
-
-        return EvidenceRanker(self.weights[0], DEFAULT_HEAD)
+    def info(self) -> ModelInfo:
+        description = "Any sentence, in many languages, on any footage"
+        size_bytes = DEFAULT_HEAD.stat().st_size
+        return ModelInfo(self.name, description, size_bytes, "Apache-2.0", ("siglip2",), True)
 
     def load(self) -> None:
         _ = self._ranker
 
     def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
         return self._ranker.answer(query, videos)
+
+    @cached_property
+    def _ranker(self) -> "EvidenceRanker":
+        from ranet.models.evidence_ranker import EvidenceRanker
+
+        return EvidenceRanker(self.text_weights, DEFAULT_HEAD)

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from feature_extractors.extractor import Extractor
+from feature_extractors.catalogue import FeatureSource
 from feature_extractors.weights import Weights
+from ranet.inventory import ModelInfo
 from ranet.results import VideoScores
-from ranet_core import Snippets
+from ranet_core import RanetError, Snippets
+from ranet_core.data.feature_files import FeatureFile
+from ranet_core.errors import SetupError
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,16 +25,48 @@ class Answer:
 class Model(Protocol):
     name: str
     nms_threshold: float
-    features_identity: str
-    """The identity of the extractor whose vectors the network was trained on."""
-    weights: tuple[Weights, ...]
-    """All that must be downloaded before the model can run."""
+    feature_size: int
+    source: FeatureSource | None
+    """None if the features that it was trained on cannot be made from a video."""
+    trained_on: str | None
+    """The identity of those features, if it was trained on ours."""
+    text_weights: Weights
+    video_note: str | None
+    """What to tell users whenever it answers from features that we extracted."""
 
-    @property
-    def extractor(self) -> Extractor: ...
+    def info(self) -> ModelInfo: ...
 
     def load(self) -> None:
         """Load what a search needs now, rather than during the first one."""
 
     def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
         """Score videos together. Passing the same objects again lets the model reuse work."""
+
+
+def source_of(model: Model) -> FeatureSource:
+    if model.source is None:
+        raise SetupError(
+            f"The model {model.name} cannot read video, because the features that it was trained "
+            "on cannot be made again. Give it a feature file with --features."
+        )
+    return model.source
+
+
+def check_origin(model: Model, extractor: str, identity: str, where: object) -> None:
+    """Refuse another network's vectors, on which a model would run and return nonsense."""
+    expected = model.source.name if model.source else None
+    if extractor != expected or model.trained_on not in {None, identity}:
+        raise SetupError(
+            f"Cannot use {where} with the model {model.name}: it was not trained on features "
+            f"from {identity}."
+        )
+
+
+def check_features(model: Model, file: FeatureFile) -> None:
+    if (width := file.width()) != model.feature_size:
+        raise RanetError(
+            f"Cannot use {file}: its features are {width} wide, and the model {model.name} "
+            f"takes {model.feature_size}."
+        )
+    if file.provenance:
+        check_origin(model, file.provenance.extractor, file.provenance.identity, file)

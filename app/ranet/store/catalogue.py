@@ -10,8 +10,8 @@ from pathlib import Path
 
 from feature_extractors.video.container import cannot_open
 from ranet.store import explained
-from ranet.store.fingerprint import WHOLE_UP_TO_BYTES, fingerprint
 from ranet_core import RanetError
+from ranet_core.fingerprint import WHOLE_UP_TO_BYTES, fingerprint
 
 FORMAT_VERSION = 1
 SCHEMA = f"""

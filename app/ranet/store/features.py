@@ -8,6 +8,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from feature_extractors.catalogue import FeatureSource
 from ranet.store import explained
 from ranet_core import Snippets
 from ranet_core.files import replacing
@@ -26,17 +27,24 @@ class StoredFeatures:
 class FeatureStore:
     """The features that one extractor made."""
 
-    def __init__(self, index_folder: Path, extractor_identity: str) -> None:
-        self._folder = index_folder / "features" / extractor_identity
+    def __init__(
+        self, index_folder: Path, source: FeatureSource, dtype: type[np.floating] = np.float16
+    ) -> None:
+        self._index_folder, self._source, self._dtype = index_folder, source, dtype
+
+    @property
+    def _folder(self) -> Path:
+        return self._index_folder / "features" / self._source.identity
 
     def append(self, video_id: str, chunk: Snippets, is_last: bool) -> None:
         path = self._chunk_path(video_id, chunk.start_seconds)
+        largest = np.finfo(self._dtype).max
         with explained(path.parent), replacing(path) as temporary, temporary.open("wb") as file:
             np.savez(
                 file,
                 covered=[chunk.start_seconds, chunk.end_seconds],
                 times=chunk.times_seconds,
-                vectors=chunk.vectors,
+                vectors=chunk.vectors.clip(-largest, largest).astype(self._dtype),
                 cuts=chunk.cuts_seconds,
                 is_last=is_last,
             )

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import defaultdict
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import lru_cache
 from typing import BinaryIO
 
 from ranet.home import Home
@@ -17,6 +18,7 @@ from ranet_core import RanetError
 from ranet_core.progress import Progress
 
 REPORT_EVERY_SECONDS = 0.1
+LOADED_MODELS = 3
 
 log = logging.getLogger("ranet.worker")
 
@@ -27,7 +29,7 @@ class Worker:
         self._lock = threading.Lock()
         self._lanes: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(1))
         self._wanted: set[int] = set()
-        self._library: Library | None = None
+        self._library = lru_cache(LOADED_MODELS)(lambda model: Library(model=model))
 
     def receive(self, message: Message) -> None:
         if isinstance(message, Start):
@@ -50,9 +52,13 @@ class Worker:
 
         try:
             if ticket in self._wanted:
+                job = start.job
                 with self._lock:
-                    self._library = library = self._library or Library()
-                self._send(Done(ticket, start.job.run(library, report)))
+                    library = Library() if job.changes_models else self._library(start.model)
+                value = job.run(library, report)
+                if job.changes_models:
+                    self._library.cache_clear()
+                self._send(Done(ticket, value))
         except CancelledError:
             pass
         except RanetError as error:

@@ -4,31 +4,32 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
-from feature_extractors.weights import Weights
+from ranet.inventory import Inventory
 from ranet.results import IndexResult, SearchResult
 from ranet_core.errors import NothingIndexedError
-from ranet_core.progress import OnProgress
+from ranet_core.progress import OnProgress, Progress
 
 if TYPE_CHECKING:
     from ranet.library import Library
 
-T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
-class Job(Generic[T]):
+class Job(Generic[T_co]):
     """Jobs in one lane run in turn. Lanes run side by side, so a query never waits for indexing."""
 
     lane: ClassVar[str] = "search"
+    changes_models: ClassVar[bool] = False
 
-    def run(self, library: "Library", on_progress: OnProgress) -> T:
+    def run(self, library: "Library", on_progress: OnProgress) -> T_co:
         raise NotImplementedError
 
 
-class MissingWeights(Job[list[Weights]]):
+class TakeInventory(Job[Inventory]):
     lane = "quick"
 
-    def run(self, library: "Library", on_progress: OnProgress) -> list[Weights]:
-        return [weights for weights in library.model.weights if not weights.installed]
+    def run(self, library: "Library", on_progress: OnProgress) -> Inventory:
+        return library.models.inventory()
 
 
 class LoadModel(Job[None]):
@@ -36,21 +37,47 @@ class LoadModel(Job[None]):
         library.model.load()
 
 
+class ModelChange(Job[None]):
+    lane, changes_models = "index", True
+
+
 @dataclass(frozen=True)
-class Install(Job[None]):
-    lane = "index"
+class Install(ModelChange):
+    names: tuple[str, ...]
     source: Path | None
 
     def run(self, library: "Library", on_progress: OnProgress) -> None:
-        library.install(self.source, on_progress)
+        library.models.install(self.names, self.source, on_progress)
+
+
+@dataclass(frozen=True)
+class Import(ModelChange):
+    file: Path
+    name: str
+    preset: str | None
+
+    def run(self, library: "Library", on_progress: OnProgress) -> None:
+        on_progress(Progress(f"Importing {self.file.name}"))
+        library.models.import_checkpoint(self.file, self.name, self.preset)
+
+
+@dataclass(frozen=True)
+class Remove(ModelChange):
+    name: str
+
+    def run(self, library: "Library", on_progress: OnProgress) -> None:
+        library.models.remove(self.name)
 
 
 @dataclass(frozen=True)
 class Index(Job[IndexResult]):
     lane = "index"
     video: Path
+    features: Path | None = None
 
     def run(self, library: "Library", on_progress: OnProgress) -> IndexResult:
+        if self.features:
+            return library.use_features(self.video, self.features)
         return library.add(self.video, on_progress)[0]
 
 

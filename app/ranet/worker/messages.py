@@ -14,6 +14,7 @@ HEADER_BYTES = 8
 class Start:
     ticket: int
     job: Job[Any]
+    model: str
 
 
 @dataclass(frozen=True, slots=True)

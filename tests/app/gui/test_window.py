@@ -8,27 +8,13 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QKeySequence
 
+from gui_helpers import LEFT, PATIENCE, search
 from helpers import write_video
 from ranet.gui.actions import ACTIONS
 from ranet.gui.state import Span
 from ranet.gui.views.banners import TimeLeft
 from ranet_core.progress import Progress
 from ranet_resources import SAMPLE_VIDEO
-
-PATIENCE = 180_000
-LEFT = Qt.MouseButton.LeftButton
-
-
-def search(qtbot, window, query):
-    state = window.state
-    window.query_bar.focus()
-    qtbot.keyClicks(window.query_bar.box, query)
-    qtbot.keyClick(window.query_bar.box, Qt.Key.Key_Return)
-    qtbot.waitUntil(
-        lambda: bool(state.problem or (state.indexed and state.result and not state.searching)),
-        timeout=PATIENCE,
-    )
-    assert not state.problem
 
 
 def test_open_type_click_and_play(qtbot, warm_home, open_window):

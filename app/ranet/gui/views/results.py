@@ -89,6 +89,8 @@ def _hint(state: ViewerState) -> str:
         return "Type what you are looking for. The best matches appear here."
     if state.missing_weights:
         return "Searching starts once the model is downloaded."
+    if state.needs_features:
+        return "Searching starts once this video has features."
     if state.searching:
         return "Searching…"
     return "" if state.indexed else "Results appear once the first part of the video is indexed."

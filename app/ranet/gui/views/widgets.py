@@ -1,9 +1,18 @@
 """Short ways to make the plain widgets that every view uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QWidget,
+)
 
 Child = QWidget | tuple[QWidget, int] | None
 """A widget, a widget with its share of spare room, or None for spare room itself."""
@@ -27,8 +36,34 @@ def button(text: str, on_click: Callable[[], object], style: str = "") -> QPushB
     widget = QPushButton(text)
     widget.setObjectName(style)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setAutoDefault(False)
     widget.clicked.connect(lambda: on_click())
     return widget
+
+
+def confirm(parent: QWidget, question: str) -> bool:
+    answers = QMessageBox.StandardButton
+    box = QMessageBox(
+        QMessageBox.Icon.Question, "RaNet Search", question, answers.Yes | answers.No, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box.exec() == answers.Yes
+
+
+def picker(name: str, letters: int, on_pick: Callable[[int], object]) -> QComboBox:
+    widget = QComboBox(minimumContentsLength=letters)
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    widget.setAccessibleName(name)
+    widget.setToolTip(name)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.activated.connect(on_pick)
+    return widget
+
+
+def offer(widget: QComboBox, items: Sequence[str], chosen_index: int) -> None:
+    widget.clear()
+    widget.addItems(items)
+    widget.setCurrentIndex(chosen_index)
 
 
 def lay_out(

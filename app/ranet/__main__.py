@@ -1,0 +1,5 @@
+"""`python -m ranet`, which is how `torchrun` starts it."""
+
+from ranet.cli import main
+
+main()

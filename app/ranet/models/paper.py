@@ -1,0 +1,61 @@
+"""The paper's models: snippet features and GloVe, into the full network."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from feature_extractors.catalogue import EXTRACTORS, FeatureSource
+from feature_extractors.glove import glove_weights
+from ranet.home import Home
+from ranet.inventory import ModelInfo
+from ranet.models.card import MODEL_FILE, Card
+from ranet.models.model import Answer
+from ranet_core import Snippets
+from ranet_core.config import Preset
+
+if TYPE_CHECKING:
+    from ranet.models.paper_ranker import PaperRanker
+
+REMADE = "This model's features are re-made from the video, and may differ from the authors'."
+
+
+def weights_needed(preset: Preset) -> tuple[str, ...]:
+    return ("glove", EXTRACTORS[preset.extractor]) if preset.extractor else ("glove",)
+
+
+class PaperModel:
+    def __init__(self, folder: Path, card: Card, home: Home) -> None:
+        self.name, self.card, self._file = folder.name, card, folder / MODEL_FILE
+        extractor = card.preset.extractor
+        self.nms_threshold = card.preset.nms_threshold
+        self.feature_size = card.preset.network.feature_size
+        self.source = FeatureSource(extractor, home.weights, home.cache) if extractor else None
+        self.trained_on = card.features_identity
+        self.text_weights = glove_weights(home.weights)
+        self.video_note = REMADE if card.origin == "imported" else None
+
+    def info(self) -> ModelInfo:
+        card, is_imported = self.card, self.card.origin == "imported"
+        made = "re-made " if is_imported else ""
+        features = f"{made}{self.source.name} features" if self.source else "feature files only"
+        return ModelInfo(
+            self.name,
+            f"{card.origin.capitalize()} as {card.preset_name}; {features}",
+            sum(path.stat().st_size for path in self._file.parent.rglob("*") if path.is_file()),
+            "None stated" if is_imported else "Yours",
+            weights_needed(card.preset),
+            self.source is not None,
+        )
+
+    def load(self) -> None:
+        _ = self.ranker
+
+    def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
+        return self.ranker.answer(query, videos)
+
+    @cached_property
+    def ranker(self) -> "PaperRanker":
+        from ranet.models.paper_ranker import PaperRanker
+
+        return PaperRanker(self._file, self.card, self.text_weights)

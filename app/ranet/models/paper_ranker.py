@@ -1,0 +1,62 @@
+"""Answering a query with GloVe and the paper's network."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.torch import load_file
+
+from feature_extractors.glove import PUBLISHED_WORDS, Glove
+from feature_extractors.weights import Weights
+from ranet.models.card import Card
+from ranet.models.model import Answer
+from ranet.results import VideoScores
+from ranet_core import RanetError, ScoreMap, Snippets
+from ranet_core.checkpoints import load_strictly
+from ranet_core.devices import choose_device
+from ranet_core.inference import WindowedVideo
+from ranet_core.network import RaNet
+
+
+class PaperRanker:
+    def __init__(self, model_file: Path, card: Card, glove: Weights) -> None:
+        self._card, self.glove = card, Glove(glove)
+        identity, words = self.glove.about
+        if card.words_identity != identity if card.words_identity else words != PUBLISHED_WORDS:
+            raise RanetError(
+                f"The model {model_file.parent.name} was trained with other word vectors than the "
+                f"{words:,} installed. Install its own: ranet models download glove --from FILE"
+            )
+        self.network = RaNet(card.preset.network).eval().requires_grad_(False)
+        load_strictly(self.network, load_file(model_file), f"Cannot use {model_file}")
+        self.network.to(choose_device())
+        self._prepared: dict[Snippets, WindowedVideo] = {}
+
+    def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
+        words, window_seconds = self.glove.encode(query), self._card.preset.window_seconds
+        self._prepared = {
+            video: self._prepared.get(video) or WindowedVideo(self.network, video, window_seconds)
+            for video in videos
+        }
+        scores = [
+            _with_relevance([video.score_window(window, words.vectors) for window in video.windows])
+            for video in map(self._prepared.__getitem__, videos)
+        ]
+        unknown = ", ".join(f"“{word}”" for word in dict.fromkeys(words.unknown))
+        notes = (f"This model does not know: {unknown}",) if unknown else ()
+        # These models were only ever shown queries that are present, so they cannot say more.
+        return Answer(scores, len(words.unknown) < len(words.tokens), notes)
+
+
+def _with_relevance(maps: list[ScoreMap]) -> VideoScores:
+    """A time is as relevant as the best candidate that covers it."""
+    clip_seconds = float(np.diff(maps[0].edges_seconds)[0])
+    times = np.arange(clip_seconds / 2, maps[-1].edges_seconds[-1], clip_seconds, dtype=np.float64)
+    relevance = np.zeros(len(times), np.float32)
+    for window in maps:
+        ending_later = np.maximum.accumulate(np.nan_to_num(window.scores)[:, ::-1], axis=1)[:, ::-1]
+        covering = np.triu(ending_later).max(axis=0)
+        clips = np.searchsorted(window.edges_seconds, times) - 1
+        inside = (clips >= 0) & (clips < len(covering))
+        relevance[inside] = np.maximum(relevance[inside], covering[clips[inside]])
+    return VideoScores(tuple(maps), times, relevance)

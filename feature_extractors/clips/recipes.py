@@ -1,0 +1,97 @@
+"""How each extractor samples and prepares its frames, as its weights' authors did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from feature_extractors.clips.c3d import C3D
+from feature_extractors.clips.i3d import I3D
+from feature_extractors.clips.layers import ClipNetwork
+from feature_extractors.clips.vgg import VGG16
+from feature_extractors.video import Frame, Picture
+from ranet_core.checkpoints import load_strictly, read_state_dict
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    frames_per_second: float | None
+    """None is the video's own rate, divided down until it is at most 32."""
+    prepare: Callable[[Frame], Picture]
+    layer: str
+    step_frames: int
+    span_frames: int
+    """A vector stands for this many frames."""
+    context_steps: int
+    """How many earlier steps can affect a vector."""
+    piece_steps: int
+
+
+def _resized(picture: Picture, width: int, height: int) -> Picture:
+    return np.asarray(
+        cv2.resize(picture, (width, height), interpolation=cv2.INTER_LINEAR), np.uint8
+    )
+
+
+def _scaled(size: tuple[int, int], short_side: int) -> tuple[int, int]:
+    return round(size[0] * short_side / min(size)), round(size[1] * short_side / min(size))
+
+
+def _centre(picture: Picture, side: int) -> Picture:
+    top, left = ((length - side) // 2 for length in picture.shape[:2])
+    return picture[top : top + side, left : left + side].copy()
+
+
+def _for_kinetics(frame: Frame) -> Picture:
+    return _centre(_resized(frame.rgb(), *_scaled(frame.size, 256)), 224)
+
+
+def _for_charades(frame: Frame) -> Picture:
+    """The dataset's frames were 320 on their long side, and then enlarged to at least 226."""
+    size = _scaled(frame.size, max(1, round(320 * min(frame.size) / max(frame.size))))
+    return _centre(_resized(frame.rgb(size), *_scaled(size, max(226, min(size)))), 224)
+
+
+def _for_c3d(frame: Frame) -> Picture:
+    return _centre(_resized(frame.rgb(), 171, 128), 112)
+
+
+def _for_vgg(frame: Frame) -> Picture:
+    """torchvision rounds the size down and the crop's corner to the nearest pixel."""
+    width, height = (length * 256 // min(frame.size) for length in frame.size)
+    top, left = round((height - 224) / 2), round((width - 224) / 2)
+    return frame.rgb((width, height))[top : top + 224, left : left + 224].copy()
+
+
+_I3D = Recipe(25, _for_kinetics, "", step_frames=8, span_frames=16, context_steps=7, piece_steps=8)
+_C3D = Recipe(None, _for_c3d, "fc6", step_frames=16, span_frames=16, context_steps=0, piece_steps=4)
+RECIPES = {
+    "i3d-kinetics": _I3D,
+    "i3d-charades": replace(_I3D, frames_per_second=24, prepare=_for_charades),
+    "c3d-fc6": _C3D,
+    "c3d-fc7": replace(_C3D, layer="fc7"),
+    "c3d-tacos": replace(_C3D, layer="fc6x4", span_frames=64),
+    "vgg16": Recipe(6, _for_vgg, "", step_frames=1, span_frames=1, context_steps=0, piece_steps=8),
+}
+NETWORKS: dict[str, Callable[[], ClipNetwork]] = {
+    "i3d-kinetics": partial(I3D, classes=400),
+    "i3d-charades": partial(I3D, classes=157),
+    "c3d": C3D,
+    "vgg16": VGG16,
+}
+
+
+def load_network(weights_name: str, path: Path) -> ClipNetwork:
+    """Load a published weight file, unchanged and strictly."""
+    state = read_state_dict(path)
+    with torch.device("meta"):
+        network = NETWORKS[weights_name]()
+    for key in network.state_dict():
+        if key.endswith("num_batches_tracked"):  # The I3D files are older than this counter.
+            state.setdefault(key, torch.tensor(0))
+    load_strictly(network, state, f"Cannot use {path} as {weights_name}", assign=True)
+    return network.eval().requires_grad_(False)

@@ -1,0 +1,1 @@
+"""Datasets: annotations, predictions, feature files, and batches for the network."""
