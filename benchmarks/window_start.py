@@ -21,11 +21,11 @@ def main() -> None:
     has_torch = "torch" in sys.modules
     print(f"Window shown: {time.perf_counter() - BEGAN:.2f} s (torch imported: {has_torch})")
     window.controller.open([SAMPLE_VIDEO])
-    window.query_bar.box.setText(SAMPLE_QUERIES[0])
-    while not (window.state.result or window.state.problem or window.state.missing_weights):
+    window.query_bar.main.box.setText(SAMPLE_QUERIES[0])
+    while not (window.state.main.result or window.state.problem or window.state.missing_weights):
         application.processEvents()
         time.sleep(0.005)
-    outcome = "First answer" if window.state.result else "No answer"
+    outcome = "First answer" if window.state.main.result else "No answer"
     print(f"{outcome}: {time.perf_counter() - BEGAN:.2f} s")
     window.close()
 

@@ -34,11 +34,7 @@ def non_maximum_suppression(
 
 def best_spans(maps: Sequence[ScoreMap], nms_threshold: float, top: int) -> list[ScoredSpan]:
     """Rank the candidates of all the windows of one video together."""
-    all_spans, all_scores = [], []
-    for window in maps:
-        starts, ends = np.nonzero(~np.isnan(window.scores))
-        all_spans.append(window.edges_seconds[np.stack([starts, ends + 1], axis=1)])
-        all_scores.append(window.scores[starts, ends])
+    all_spans, all_scores = zip(*(window.candidates() for window in maps), strict=True)
     spans, scores = np.concatenate(all_spans), np.concatenate(all_scores)
     return [
         ScoredSpan(float(spans[index, 0]), float(spans[index, 1]), float(scores[index]))

@@ -64,6 +64,14 @@ class ScoreMap:
         if self.scores.shape != (len(self.edges_seconds) - 1,) * 2:
             raise ValueError(f"{self.scores.shape} scores for {len(self.edges_seconds)} edges")
 
+    @property
+    def start_seconds(self) -> float:
+        return float(self.edges_seconds[0])
+
+    @property
+    def end_seconds(self) -> float:
+        return float(self.edges_seconds[-1])
+
     def span(self, start_clip: int, end_clip: int) -> ScoredSpan:
         """Return the candidate in one cell."""
         return ScoredSpan(
@@ -71,6 +79,11 @@ class ScoreMap:
             float(self.edges_seconds[end_clip + 1]),
             float(self.scores[start_clip, end_clip]),
         )
+
+    def candidates(self) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+        """Return the scored spans, (candidate, 2) in seconds, and their scores."""
+        starts, ends = np.nonzero(~np.isnan(self.scores))
+        return self.edges_seconds[np.stack([starts, ends + 1], axis=1)], self.scores[starts, ends]
 
     def cell(self, start_seconds: float, end_seconds: float) -> tuple[int, int] | None:
         """Return the cell that scores exactly this span, if this map has one."""

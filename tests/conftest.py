@@ -21,6 +21,11 @@ from ranet.models.presets import load_preset
 from ranet_resources import SAMPLE_VIDEO
 
 
+def pytest_collection_modifyitems(items):
+    """Run the window's tests last: PyTorch's compiler crashes on import once Qt has loaded Mesa."""
+    items.sort(key=lambda item: "gui" in item.path.parts)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Keep every test away from the user's own library."""

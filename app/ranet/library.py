@@ -9,9 +9,10 @@ from typing import Self
 from feature_extractors.video import VideoReader
 from ranet.home import Home, StrPath
 from ranet.indexer import Indexer, for_each_video
+from ranet.kept import KeptMoments
 from ranet.models import DEFAULT_MODEL, Shelf
 from ranet.models.model import check_features, check_origin, source_of
-from ranet.results import IndexResult, SearchResult
+from ranet.results import Explanation, IndexResult, Moment, SearchResult
 from ranet.scan import absolute
 from ranet.searcher import Searcher, check_query
 from ranet.store.catalogue import Catalogue
@@ -91,6 +92,19 @@ class Library:
             within = [within]
         scopes = None if within is None else {absolute(path) for path in within}
         return self._searcher.search(query, scopes, top)
+
+    def explain(self, moment: Moment, window: int | None = None) -> Explanation:
+        """Show what the model attended to for a moment, and which words of its query mattered.
+
+        `window` indexes the video's maps; without it, the one that scores the moment highest.
+        """
+        check_query(moment.query)
+        return self._searcher.explain(moment, window)
+
+    @property
+    def kept(self) -> KeptMoments:
+        """The moments that were kept in the window."""
+        return KeptMoments(self.home.user)
 
     def features(self, video: StrPath) -> Snippets:
         """Return a video's stored features, as far as it is indexed."""

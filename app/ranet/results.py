@@ -1,6 +1,6 @@
 """What indexing and searching return."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -29,7 +29,9 @@ class Moment:
     video: Path
     start_seconds: float
     end_seconds: float
-    score: float
+    score: float = 0
+    query: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,6 +43,38 @@ class VideoScores:
     times_seconds: NDArray[np.float64]
     relevance: NDArray[np.float32]
     """How well each of those times matches the query, from 0 to 1."""
+
+    def map_for(self, start_seconds: float, end_seconds: float) -> ScoreMap:
+        """Return the window that scores a span highest, or else the one that frames it best."""
+
+        around = [
+            m
+            for m in self.maps
+            if m.start_seconds <= start_seconds and end_seconds <= m.end_seconds
+        ]
+        scored = {m: m.scores[cell] for m in around if (cell := m.cell(start_seconds, end_seconds))}
+        if scored:
+            return max(scored, key=scored.__getitem__)
+        return _nearest(around or self.maps, start_seconds, end_seconds)
+
+    def map_nearest(self, start_seconds: float, end_seconds: float) -> ScoreMap:
+        """Return the window whose own start and end are nearest to these."""
+        return _nearest(self.maps, start_seconds, end_seconds)
+
+
+def _nearest(maps: Sequence[ScoreMap], start: float, end: float) -> ScoreMap:
+    return min(maps, key=lambda m: (m.start_seconds - start) ** 2 + (m.end_seconds - end) ** 2)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Explanation:
+    """Why one candidate scored as it did."""
+
+    attention: NDArray[np.float32] | None
+    """(2, clip): the relation module's weights on the cells with this start, by end clip, and on
+    those with this end, by start clip. None for a model with no attention."""
+    words: tuple[tuple[str, float], ...]
+    words_measure: Literal["attention", "score lost without it"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

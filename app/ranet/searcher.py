@@ -4,11 +4,11 @@ from pathlib import Path
 
 from ranet.models import Model
 from ranet.models.model import check_origin
-from ranet.results import Moment, SearchResult
+from ranet.results import Explanation, Moment, SearchResult
 from ranet.store import explained
 from ranet.store.catalogue import Catalogue
 from ranet.store.features import FeatureStore, StoredFeatures
-from ranet.timecode import format_time
+from ranet.timecode import format_span, format_time
 from ranet_core import RanetError, Snippets
 from ranet_core.errors import NothingIndexedError
 from ranet_core.ranking import best_spans
@@ -42,22 +42,18 @@ class Searcher:
         self._supplied = {**self._supplied, video: StoredFeatures(snippets, complete=True)}
 
     def search(self, query: str, scopes: set[Path] | None, top: int) -> SearchResult:
-        model, indexed = self._model, self._load(scopes)
-        videos = indexed | {p: v for p, v in self._supplied.items() if _is_within(p, scopes)}
-        if not videos:
-            where = "the library" if scopes is None else ", ".join(sorted(map(str, scopes)))
-            raise NothingIndexedError(f"Nothing in {where} is indexed. Add a video first.")
-        with explained(model.text_weights.folder):
-            model.text_weights.download()
+        model, videos = self._model, self._videos(scopes)
         answer = model.answer(query, [stored.snippets for stored in videos.values()])
         scores = dict(zip(videos, answer.videos, strict=True))
         moments = [
-            Moment(path, span.start_seconds, span.end_seconds, span.score)
+            Moment(path, span.start_seconds, span.end_seconds, span.score, query)
             for path, video_scores in scores.items()
             for span in best_spans(video_scores.maps, model.nms_threshold, top)
         ]
         best = tuple(sorted(moments, key=lambda moment: -moment.score)[:top])
-        notes = [*answer.notes, *([model.video_note] if indexed and model.video_note else [])]
+        notes = list(answer.notes)
+        if model.video_note and videos.keys() - self._supplied.keys():
+            notes.append(model.video_note)
         notes += (
             f"{path.name} is indexed only up to {format_time(stored.snippets.end_seconds, 0)}."
             for path, stored in videos.items()
@@ -65,6 +61,24 @@ class Searcher:
         )
         kept = {moment.video: scores[moment.video] for moment in best}
         return SearchResult(query, answer.found, best, kept, tuple(notes))
+
+    def explain(self, moment: Moment, window: int | None) -> Explanation:
+        (stored,) = self._videos({moment.video}).values()
+        (scores,) = self._model.answer(moment.query, [stored.snippets]).videos
+        span = moment.start_seconds, moment.end_seconds
+        window = scores.maps.index(scores.map_for(*span)) if window is None else window
+        if not (cell := window < len(scores.maps) and scores.maps[window].cell(*span)):
+            raise RanetError(f"{format_span(*span)} is not one of the model's candidates.")
+        return self._model.explain(moment.query, stored.snippets, window, cell)
+
+    def _videos(self, scopes: set[Path] | None) -> dict[Path, StoredFeatures]:
+        supplied = {path: v for path, v in self._supplied.items() if _is_within(path, scopes)}
+        if not (videos := self._load(scopes) | supplied):
+            where = "the library" if scopes is None else ", ".join(sorted(map(str, scopes)))
+            raise NothingIndexedError(f"Nothing in {where} is indexed. Add a video first.")
+        with explained(self._model.text_weights.folder):
+            self._model.text_weights.download()
+        return videos
 
     def _load(self, scopes: set[Path] | None) -> dict[Path, StoredFeatures]:
         """Return what is stored of the files in scope. Copies of one video count once."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import av
 import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorTrc, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 Picture = NDArray[np.uint8]
@@ -14,6 +14,7 @@ Picture = NDArray[np.uint8]
 # Without the last two, colours are rounded coarsely enough to change a picture's features.
 PRECISE = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 SMALL_PIXELS = 512
+HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 
 
 class _Scalers(threading.local):
@@ -66,7 +67,14 @@ class Frame:
         return (size[1], size[0]) if self._quarter_turns % 2 else size
 
     def _convert(self, size: tuple[int, int], pixel_format: str, interpolation: int) -> Picture:
+        is_hdr = self.coded.color_trc in HDR_TRANSFERS and pixel_format == "rgb24"
         scaled = _SCALERS.by_format[pixel_format].reformat(
-            self.coded, *self._turned(size), pixel_format, interpolation=interpolation, threads=1
+            self.coded,
+            *self._turned(size),
+            pixel_format,
+            interpolation=interpolation,
+            dst_color_trc=ColorTrc.BT709 if is_hdr else None,
+            dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,
+            threads=1,
         )
         return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), self._quarter_turns), np.uint8)

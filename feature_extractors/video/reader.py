@@ -13,6 +13,7 @@ import av
 from feature_extractors.video.container import cannot_open, main_video_stream, open_container
 from feature_extractors.video.frame import Frame
 from feature_extractors.video.sampling import TIME_TOLERANCE_SECONDS, SampleGrid, mark_sampled
+from feature_extractors.video.sound import SoundTrack
 
 DECODER_THREADS = min(8, os.cpu_count() or 1)
 # These decoders can be told, packet by packet, to skip a frame that no other frame refers to.
@@ -33,7 +34,9 @@ class VideoInfo:
     """The first frame's time on the container's clock, which lines up the sound."""
     container: str
     codec: str
-    has_sound: bool
+    sound_tracks: tuple[SoundTrack, ...]
+    timecode: str
+    """The camera's label for the first frame, or empty."""
     is_plain: bool
     """Upright, with square pixels and an even frame rate, and the file's only picture stream."""
 
@@ -95,6 +98,10 @@ class VideoReader:
             return frame
         raise cannot_open(self.path, "none of its frames can be decoded.")
 
+    def keyframe_before(self, seconds: float) -> Frame:
+        """Return a frame at or before a time that is quick to decode."""
+        return next(self._seek(seconds, None), None) or self.frame_at(0)
+
     def measure_duration(self) -> float:
         """Return the true duration, by decoding the last frames."""
         for _ in self.frames(self.info.duration_seconds):
@@ -123,6 +130,7 @@ class VideoReader:
         self._can_skip = codec in SKIPPING_CODECS and not (
             self._is_avi or first.coded.interlaced_frame
         )
+        tags = [each.metadata for each in (self._stream, *self._container.streams, self._container)]
         return VideoInfo(
             *first.size,
             duration_seconds=max(self._stated_duration(), first.duration_seconds),
@@ -130,7 +138,8 @@ class VideoReader:
             origin_seconds=first.time_seconds,
             container=self._container.format.name,
             codec=codec,
-            has_sound=bool(self._container.streams.audio),
+            sound_tracks=tuple(map(SoundTrack.of, self._container.streams.audio)),
+            timecode=next((t["timecode"] for t in tags if "timecode" in t), ""),
             is_plain=first.size == (first.coded.width, first.coded.height)
             and first.coded.rotation == 0
             and abs((self._stream.average_rate or 0) / self._frame_rate() - 1) < 0.01
@@ -171,7 +180,10 @@ class VideoReader:
                 break
             frames = self._timed(self._decoded(only))
             for frame in frames:
-                if frame.time_seconds > seconds + TIME_TOLERANCE_SECONDS or frame.coded.pts is None:
+                if (
+                    frame.time_seconds > seconds + TIME_TOLERANCE_SECONDS
+                    or self._stamp(frame.coded) is None
+                ):
                     break
                 if frame.coded.key_frame:
                     return chain([frame], frames)
@@ -202,6 +214,9 @@ class VideoReader:
             except av.FFmpegError:
                 self.damaged_packets += 1
 
+    def _stamp(self, coded: av.VideoFrame) -> int | None:
+        return coded.dts if self._is_avi else coded.pts  # AVI stores no pts.
+
     def _timed(self, decoded: Iterator[av.VideoFrame]) -> Iterator[Frame]:
         """Give each frame a time that never runs backwards."""
         tick = float(self._stream.time_base or 0)
@@ -209,7 +224,7 @@ class VideoReader:
         usual_duration = float(1 / self._frame_rate())
         shift, previous = -self._origin_seconds, None
         for coded in decoded:
-            stamp = coded.dts if self._is_avi else coded.pts  # AVI stores no pts.
+            stamp = self._stamp(coded)
             expected = previous.time_seconds + previous.duration_seconds if previous else 0.0
             seconds = expected if stamp is None else stamp * tick + shift
             if previous and seconds < previous.time_seconds:

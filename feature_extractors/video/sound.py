@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import av
@@ -15,15 +16,27 @@ SYNC_TOLERANCE_SECONDS = 0.02
 CHANNELS = 2
 
 
+@dataclass(frozen=True, slots=True)
+class SoundTrack:
+    title: str
+    channels: int
+
+    @staticmethod
+    def of(stream: av.AudioStream) -> "SoundTrack":
+        language = (stream.language or "").removeprefix("und")
+        channels = stream.codec_context.channels if stream.codec_context else 0
+        return SoundTrack(stream.metadata.get("title", language), channels)
+
+
 def read_sound(
-    path: Path, origin_seconds: float, start_seconds: float, rate: int
+    path: Path, origin_seconds: float, start_seconds: float, rate: int, track: int = 0
 ) -> Generator[NDArray[np.int16]]:
     """Yield blocks of (sample, channel) in stereo, the first beginning at `start_seconds`.
 
     Gaps in the track become silence, so that counting samples always gives the picture's time.
     """
     with open_container(path) as container:
-        stream = container.streams.audio[0]
+        stream = container.streams.audio[track]
         if stream.codec_context is None:
             return
         start = origin_seconds + start_seconds

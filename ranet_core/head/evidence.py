@@ -26,8 +26,10 @@ class Windows:
     caption_statistics: Tensor
     """(window, clip, 3): the mean, spread and soft maximum of a clip's similarity to the bank."""
 
-    def __getitem__(self, chosen: Tensor) -> "Windows":
-        return Windows(self.cosines[chosen], self.caption_statistics[chosen])
+    @staticmethod
+    def join(parts: list["Windows"]) -> "Windows":
+        cosines = torch.cat([part.cosines for part in parts])
+        return Windows(cosines, torch.cat([part.caption_statistics for part in parts]))
 
 
 class Banks(nn.Module):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 DEFAULT_HEAD = FOLDER / "default_head" / "head.safetensors"
+CHEVRON = FOLDER / "chevron.svg"
 ICON = FOLDER / "icon.svg"
 PRESETS = FOLDER / "presets"
 SAMPLE_VIDEO = FOLDER / "sample" / "sample.mp4"

@@ -89,3 +89,14 @@ def test_a_published_checkpoint_refuses_other_word_vectors(checkpoint, glove):
     Library().models.import_checkpoint(checkpoint(VGG), "vgg")
     with pytest.raises(RanetError, match="other word vectors"):
         Library(model="vgg").model.load()
+
+
+def test_the_papers_model_explains_itself_by_attention(paper_model, tmp_path):
+    paper_model("vgg", VGG)
+    np.save(tmp_path / "f.npy", np.random.default_rng(0).random((200, 4096)))
+    with Library(model="vgg") as library:
+        library.use_features(SAMPLE_VIDEO, tmp_path / "f.npy")
+        explanation = library.explain(library.find("The red door")[0])
+    words, weights = zip(*explanation.words, strict=True)
+    assert (words, explanation.attention.shape) == (("the", "red", "door"), (2, 16))
+    assert (sum(weights), explanation.attention.sum()) == pytest.approx((1, 1), abs=1e-4)

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
@@ -118,3 +119,21 @@ def test_sound_starts_where_asked():
     assert len(sound) / 8000 == pytest.approx(28.5, abs=0.1)
     # The third shot's note begins at 10 s.
     assert np.argmax(np.abs(sound[:, 0]) > 300) / 8000 == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_second_sound_track_can_be_chosen(tmp_path):
+    with av.open(SAMPLE_VIDEO) as source, av.open(tmp_path / "two.mkv", "w") as out:
+        picture = out.add_stream_from_template(source.streams.video[0])
+        tracks = [out.add_stream("pcm_s16le", rate=8000, layout="mono") for _ in range(2)]
+        tracks[1].metadata["title"] = "Commentary"
+        for level, track in zip((1000, 9000), tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(np.full((1, 8000), level, np.int16), "s16", "mono")
+            frame.sample_rate, frame.pts = 8000, 0
+            out.mux(track.encode(frame))
+        packet = next(source.demux(video=0))
+        packet.stream = picture
+        out.mux(packet)
+    with VideoReader(tmp_path / "two.mkv") as video:
+        assert [track.title for track in video.info.sound_tracks] == ["", "Commentary"]
+    first, second = (next(read_sound(tmp_path / "two.mkv", 0, 0.5, 8000, n))[-1, 0] for n in (0, 1))
+    assert second / first == pytest.approx(9, rel=0.01)

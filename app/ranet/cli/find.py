@@ -8,9 +8,14 @@ import typer
 
 from ranet.cli.index import report_problem
 from ranet.cli.terminal import JsonOption, ModelOption, progress_bars, tell
+from ranet.export import check_destination, export_moments
+from ranet.export.figure import check_map_path, save_score_map
+from ranet.export.formats import FORMATS, choose_format
+from ranet.export.tables import moment_fields
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
-from ranet.results import SearchResult
+from ranet.results import Moment, SearchResult
+from ranet.scan import absolute
 from ranet.searcher import check_query
 from ranet.timecode import format_span
 from ranet_core import RanetError
@@ -34,6 +39,20 @@ def find(
     features: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Ready-made features: .npy or HDF5.")
     ] = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write clips, a timeline or a table.")
+    ] = None,
+    file_format: Annotated[
+        str | None,
+        typer.Option("--format", metavar="NAME", help=f"For --export: {', '.join(FORMATS)}."),
+    ] = None,
+    handles: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="For --export: extra at each end.")
+    ] = 0,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the score map: png, pdf, svg, csv, npz."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the moments that a sentence describes, indexing what is new first."""
@@ -50,7 +69,10 @@ def find(
     if features and (len(paths) != 1 or Path(paths[0]).is_dir()):
         raise typer.BadParameter("--features goes with the one video that they were made from.")
 
+    _check_outputs(export, file_format, plot)
+
     failed, videos = False, []
+    moments: list[Moment] = []
     with Library(model=model) as library:
         with progress_bars() as on_progress:
             for indexed in (
@@ -64,12 +86,34 @@ def find(
                     videos.append(indexed.video)
             if videos:
                 library.models.install([library.model.text_weights.name], on_progress=on_progress)
-        for query in queries if videos or not paths else []:
+        for number, query in enumerate(queries if videos or not paths else [], start=1):
             result = library.find(query, videos or None, top)
             for note in result.notes:
                 tell(note)
             print(_json_line(result) if as_json else _text(result), flush=True)
+            moments += result.moments
+            if plot:
+                numbered = plot.with_stem(f"{plot.stem}-{number:02}")
+                save_score_map(result, numbered if len(queries) > 1 else plot)
+    if export and moments:
+        with progress_bars() as on_progress:
+            files = export_moments(moments, export, file_format, handles, on_progress)
+        tell("\n".join(f"Wrote {file}" for file in files))
     raise typer.Exit(int(failed))
+
+
+def _check_outputs(export: Path | None, file_format: str | None, plot: Path | None) -> None:
+    """Refuse a bad name now, and not after an hour of indexing."""
+    if export:
+        try:
+            choose_format(export, file_format)
+        except RanetError as error:
+            raise typer.BadParameter(str(error)) from error
+        check_destination(absolute(export))
+    elif file_format:
+        raise typer.BadParameter("--format goes with --export.")
+    if plot:
+        check_map_path(absolute(plot))
 
 
 def _read_queries(path: Path) -> list[str]:
@@ -80,15 +124,7 @@ def _read_queries(path: Path) -> list[str]:
 
 
 def _json_line(result: SearchResult) -> str:
-    moments = [
-        {
-            "video": str(moment.video),
-            "start": round(moment.start_seconds, 3),
-            "end": round(moment.end_seconds, 3),
-            "score": round(moment.score, 4),
-        }
-        for moment in result
-    ]
+    moments = [moment_fields(moment) for moment in result]
     return json.dumps({"query": result.query, "found": result.found, "moments": moments})
 
 

@@ -1,7 +1,6 @@
-"""Turns what the user does into jobs, and their answers into state."""
+"""Opens videos and plays moments, and holds the parts that do everything else."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,147 +9,145 @@ from PySide6.QtCore import QObject
 
 from feature_extractors.video import VideoReader
 from ranet.gui.background import Background
+from ranet.gui.editing import Editor
+from ranet.gui.exporting import Exporter
 from ranet.gui.model_controller import ModelController
 from ranet.gui.playback.player import Player
-from ranet.gui.state import Span, Topic, ViewerState
+from ranet.gui.searches import Searches
+from ranet.gui.settings import Settings
+from ranet.gui.state import Pane, Topic, ViewerState, span_of
+from ranet.gui.stills import Stills
 from ranet.gui.tasks import Tasks
 from ranet.gui.worker_client import WorkerClient
-from ranet.results import IndexResult, SearchResult
+from ranet.home import Home
+from ranet.inventory import DEFAULT_MODEL
+from ranet.results import Moment
 from ranet.scan import absolute, videos_under
 from ranet.worker import jobs
-from ranet_core import RanetError, ScoreMap
-from ranet_core.progress import Progress
+from ranet_core import RanetError
+from ranet_core.data.records import Annotation
 
-TOP_MOMENTS = 8
-REFRESH_SECONDS = 4.0
-"""How often a query is asked again while its video is being indexed."""
+RESTARTED = "The search engine stopped, and has been restarted. Nothing was lost."
 
 
 class Controller(QObject):
     def __init__(self, state: ViewerState, parent: QObject) -> None:
         super().__init__(parent)
-        self.state = state
-        self.player = Player(state, self)
+        home = Home.locate()
+        self.state, self.settings = state, Settings(home)
+        self.player, self.stills = Player(state, self), Stills(self)
         self.worker = WorkerClient(self)
+        self.tasks = Tasks(state, self.worker, "work")
+        self.searches = Searches(state, self.worker, self.tasks)
+        self.models = ModelController(state, self.worker, self.tasks, self.searches.start_over)
+        self.editor = Editor(state, home)
+        self.exporter = Exporter(state, self.worker, home)
         self._files = Background(self)
-        self.tasks = Tasks(state, self.worker)
-        self.models = ModelController(state, self.worker, self.tasks, self._start_over)
-        self.complain = self.tasks.complain
-        self._search_job: int | None = None
-        self._searched_at = 0.0
-        self.models.refresh(self._start_over)
+        self.worker.restarted.connect(self._notice_restart)
+        self.models.refresh(self.searches.start_over)
 
     def open(self, paths: Sequence[Path]) -> None:
         """Show the first of some videos or folders, and offer the rest."""
+
+        def take(found: tuple[list[Path], VideoReader]) -> None:
+            self.state.playlist = found[0]
+            self._take_video(found[1])
+
         if paths:
             self._files.forget()
-            self._files.run(partial(_videos_in, paths), self._take_playlist, self.complain)
+            self._files.run(partial(_first_readable, paths), take, self.state.complain)
 
-    def show(self, video: Path) -> None:
+    def show(self, video: Path, then: Callable[[], None] = lambda: None) -> None:
+        def take(reader: VideoReader) -> None:
+            self._take_video(reader)
+            then()
+
         self._files.forget()
-        self._files.run(partial(VideoReader, video), self._take_video, self.complain)
+        self._files.run(partial(VideoReader, video), take, self.state.complain)
 
-    def search(self, query: str) -> None:
-        state = self.state
-        state.query = query.strip()
-        self.worker.cancel(self._search_job)
-        if not (state.query and state.video and state.can_search):
-            state.show_result(None)
+    def play(self, moment: Moment, kept_key: int | None = None, pinned: Pane | None = None) -> None:
+        """Select a moment and play it, opening its video if that is another."""
+        if moment.video != self.state.video:
+            self.state.kept_key = kept_key  # So that one whose video has gone can be removed.
+            self.state.selection = self.state.untrimmed = None
+            self.show(moment.video, partial(self.play, moment, kept_key))
             return
-        state.searching = True
-        state.changed(Topic.RESULT)
-        job = jobs.Find(state.query, state.video, TOP_MOMENTS)
-        self._search_job = self.worker.submit(
-            job, state.model, self._take_result, self._search_failed
-        )
+        self.player.play(*span_of(moment))
+        self.state.select(moment, kept_key, pinned)
+        if moment.query:
+            self.settings.remember("queries", moment.query)
 
-    def play_span(self, span: Span, score_map: ScoreMap | None = None) -> None:
-        self.state.select(span, score_map)
-        self.player.play(span.start_seconds, span.end_seconds)
+    def play_listed(self, index: int) -> None:
+        if listed := self.state.listed:
+            key, moment = listed[min(max(index, 0), len(listed) - 1)]
+            self.play(moment, key)
 
     def play_neighbour(self, step: int) -> None:
-        """Play the moment ranked `step` places after the selected one."""
-        if moments := self.state.moments:
-            current = self.state.rank_index(self.state.selection)
-            index = 0 if current is None else min(max(current + step, 0), len(moments) - 1)
-            self.play_span(Span.of(moments[index]))
+        current = self.state.listed_index
+        self.play_listed(0 if current is None else current + step)
+
+    def replay(self) -> None:
+        """Play the selection as it is trimmed, or else the first moment."""
+        if self.state.selection:
+            self.player.play(*span_of(self.state.selection))
+        else:
+            self.play_listed(0)
+
+    def go_to_edge(self, edge: str) -> None:
+        if moment := self.state.selection:
+            self.player.pause()
+            self.player.seek(
+                moment.start_seconds if edge == "start" else moment.end_seconds - 0.002
+            )
+
+    def show_kept(self, showing: bool) -> None:
+        self.state.showing_kept = showing
+        self.editor.reload()
 
     def use_features(self, file: Path) -> None:
-        self.state.features_file = file
-        self._start_over()
-
-    def index(self) -> None:
         state = self.state
-        is_busy = isinstance(self.tasks.running, jobs.ModelChange)  # It starts over when it ends.
-        if state.video and state.can_search and not is_busy:
-            job = jobs.Index(state.video, state.features_file)
-            self.tasks.start(job, self._indexed, self._indexing)
+        next((p for p in state.panes if state.needs_features(p)), state.main).features_file = file
+        self.searches.start_over()
+
+    def load_annotations(self, file: Path, announce: bool = True) -> None:
+        """Show a file's true spans, for this video and for those opened later."""
+        state, video = self.state, self.state.video
+
+        def take(annotations: list[Annotation]) -> None:
+            if video and video == state.video:
+                state.annotations_file, state.annotations = file, annotations
+                state.changed(Topic.VIDEO, Topic.RESULT, Topic.SELECTION)
+                if announce:
+                    state.announce(f"{file.name} has {len(annotations)} queries for {video.name}.")
+
+        if video:
+            self.worker.submit(
+                jobs.ReadAnnotations(file, video), DEFAULT_MODEL, take, state.complain
+            )
 
     def close(self) -> None:
-        self._files.close()
-        self.player.close()
-        self.worker.close()
-
-    def _start_over(self) -> None:
-        """Index the open video with the chosen model, and meanwhile load the model."""
-        state = self.state
-        self.worker.cancel(self._search_job)
-        if isinstance(self.tasks.running, jobs.Index):
-            self.tasks.cancel()
-        state.forget_index()
-        self.index()
-        if state.inventory and not state.missing_weights:
-            self.worker.submit(jobs.LoadModel(), state.model, lambda _: None, self.complain)
-
-    def _take_playlist(self, videos: list[Path]) -> None:
-        def take(video: VideoReader) -> None:
-            self.state.playlist = videos
-            self._take_video(video)
-
-        self._files.run(partial(_first_readable, videos), take, self.complain)
+        for part in (self._files, self.stills, self.player, self.worker):
+            part.close()
 
     def _take_video(self, video: VideoReader) -> None:
-        self.state.show_video(video.path, video.info.duration_seconds)
+        self.player.close()
+        self.stills.forget()
+        self.state.show_video(video.path, video.info)
         self.player.load(video)
-        self._start_over()
+        self.searches.start_over()
+        self.settings.remember("recent", str(video.path))
+        if self.state.annotations_file:
+            self.load_annotations(self.state.annotations_file, announce=False)
 
-    def _indexing(self, progress: Progress) -> None:
-        state = self.state
-        state.indexed_seconds = max(state.indexed_seconds, progress.done)
-        # Leave the list alone while the user is working through it.
-        is_due = time.monotonic() > self._searched_at + REFRESH_SECONDS
-        if is_due and state.query and not (state.searching or state.selection):
-            self.search(state.query)
-
-    def _indexed(self, result: IndexResult) -> None:
-        state = self.state
-        state.indexed, state.problem = True, result.warning or ""
-        state.duration_seconds = state.indexed_seconds = result.duration_seconds or 0
-        state.changed(Topic.VIDEO, Topic.STATUS)
-        self.search(state.query)
-
-    def _take_result(self, result: SearchResult | None) -> None:
-        self._searched_at = time.monotonic()
-        self.state.show_result(result)
-        if result is None and self.state.indexed:  # The file has changed or gone since.
-            self.state.indexed = False
-            self.index()
-
-    def _search_failed(self, message: str) -> None:
-        self._searched_at = time.monotonic()
-        self.state.show_result(None)
-        self.complain(message)
+    def _notice_restart(self) -> None:
+        self.state.announce(RESTARTED)
 
 
-def _videos_in(paths: Sequence[Path]) -> list[Path]:
+def _first_readable(paths: Sequence[Path]) -> tuple[list[Path], VideoReader]:
     videos = [video for path in paths for video in videos_under(absolute(path))]
     if not videos:
         raise RanetError(f"There is no video in {paths[0]}.")
-    return videos
-
-
-def _first_readable(videos: list[Path]) -> VideoReader:
     for video in videos[:-1]:
         with suppress(RanetError):
-            return VideoReader(video)
-    return VideoReader(videos[-1])
+            return videos, VideoReader(video)
+    return videos, VideoReader(videos[-1])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ranet.gui.state import Topic, ViewerState
+from ranet.gui.state import Pane, Topic, ViewerState
 from ranet.gui.tasks import Tasks
 from ranet.gui.worker_client import WorkerClient
 from ranet.inventory import DEFAULT_MODEL, Inventory
@@ -23,16 +23,18 @@ class ModelController:
 
         def take(inventory: Inventory) -> None:
             is_new, self._state.inventory = inventory != self._state.inventory, inventory
-            if self._state.model not in inventory.models:
-                self.choose(DEFAULT_MODEL)
+            for pane in self._state.panes:
+                if pane.model not in inventory.models:
+                    self.choose(DEFAULT_MODEL, pane)
             if is_new:
                 self._state.changed(Topic.MODELS, Topic.STATUS)
             then()
 
-        self._worker.submit(jobs.TakeInventory(), DEFAULT_MODEL, take, self._tasks.complain)
+        self._worker.submit(jobs.TakeInventory(), DEFAULT_MODEL, take, self._state.complain)
 
-    def choose(self, name: str) -> None:
-        self._state.model, self._state.features_file = name, None
+    def choose(self, name: str, pane: Pane | None = None) -> None:
+        pane = pane or self._state.main
+        pane.model, pane.features_file = name, None
         self._state.changed(Topic.MODELS)
         self._on_change()
 

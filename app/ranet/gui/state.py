@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
+from feature_extractors.video import VideoInfo
 from ranet.inventory import DEFAULT_MODEL, Inventory, WeightsInfo
-from ranet.results import Moment, SearchResult, VideoScores
+from ranet.results import Explanation, Moment, SearchResult, VideoScores
 from ranet_core import ScoreMap
+from ranet_core.data.records import Annotation, Window
 from ranet_core.progress import Progress
+from ranet_core.ranking import temporal_iou
 
 NOISE_SHARE = 0.02
 
@@ -20,19 +23,52 @@ class Topic(Enum):
     VIDEO = auto()
     RESULT = auto()
     SELECTION = auto()
+    HOVER = auto()
     PLAYBACK = auto()
     STATUS = auto()
     MODELS = auto()
+    KEPT = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
-    start_seconds: float
-    end_seconds: float
+def span_of(moment: Moment) -> Window:
+    return moment.start_seconds, moment.end_seconds
 
-    @staticmethod
-    def of(moment: Moment) -> "Span":
-        return Span(moment.start_seconds, moment.end_seconds)
+
+@dataclass(eq=False)
+class Pane:
+    """One query to one model, and its answer. There are two while comparing."""
+
+    model: str = DEFAULT_MODEL
+    features_file: Path | None = None
+    indexed: bool = False
+    indexed_seconds: float = 0
+    query: str = ""
+    searching: bool = False
+    result: SearchResult | None = None
+    score_map: ScoreMap | None = None
+    """The window that the heatmap shows."""
+    explanation: Explanation | None = None
+
+    @property
+    def moments(self) -> tuple[Moment, ...]:
+        """The result's moments, without those that score next to nothing beside the best."""
+        found = self.result.moments if self.result else ()
+        return tuple(moment for moment in found if moment.score >= NOISE_SHARE * found[0].score)
+
+    @property
+    def scores(self) -> VideoScores | None:
+        return next(iter(self.result.scores.values())) if self.result else None
+
+    def rank_index(self, moment: Moment | None) -> int | None:
+        """Return where a span stands among the moments, from 0, if it is one of them."""
+        spans = [span_of(each) for each in self.moments]
+        return spans.index(span_of(moment)) if moment and span_of(moment) in spans else None
+
+    def frame(self, moment: Moment | None) -> None:
+        """Show the window around a moment, or else around the best one."""
+        scores, moment = self.scores, moment or next(iter(self.moments), None)
+        self.score_map = scores.map_for(*span_of(moment)) if scores and moment else None
+        self.explanation = None
 
 
 @dataclass
@@ -40,28 +76,38 @@ class ViewerState:
     # Topic.VIDEO
     playlist: list[Path] = field(default_factory=list)
     video: Path | None = None
+    info: VideoInfo | None = None
     duration_seconds: float = 0
+    annotations_file: Path | None = None
+    annotations: list[Annotation] = field(default_factory=list)
     # Topic.RESULT
-    query: str = ""
-    searching: bool = False
-    result: SearchResult | None = None
+    main: Pane = field(default_factory=Pane)
+    second: Pane = field(default_factory=Pane)
+    comparing: bool = False
     # Topic.SELECTION
-    selection: Span | None = None
-    score_map: ScoreMap | None = None
-    """The window that the heatmap shows."""
+    selection: Moment | None = None
+    untrimmed: Moment | None = None
+    """The selection as it was before its edges were moved."""
+    kept_key: int | None = None
+    explaining: bool = False
+    # Topic.HOVER
+    hovered: Window | None = None
     # Topic.PLAYBACK
     playhead_seconds: float = 0
     playing: bool = False
     muted: bool = False
+    looping: bool = False
+    speed: float = 1
+    sound_track: int = 0
     # Topic.STATUS
-    progress: Progress | None = None
-    indexed: bool = False
-    indexed_seconds: float = 0
+    progress: dict[str, Progress | None] = field(default_factory=dict)
     problem: str = ""
+    notice: str = ""
     # Topic.MODELS
     inventory: Inventory | None = None
-    model: str = DEFAULT_MODEL
-    features_file: Path | None = None
+    # Topic.KEPT
+    kept: dict[int, Moment] = field(default_factory=dict)
+    showing_kept: bool = False
 
     _listeners: dict[Topic, list[Callable[[], None]]] = field(
         default_factory=lambda: defaultdict(list)
@@ -78,72 +124,112 @@ class ViewerState:
             listener()
 
     @property
+    def panes(self) -> list[Pane]:
+        return [self.main, self.second] if self.comparing else [self.main]
+
+    @property
+    def listed(self) -> list[tuple[int | None, Moment]]:
+        """What the list shows: kept moments with their ids, or results."""
+        return [*self.kept.items()] if self.showing_kept else [(None, m) for m in self.main.moments]
+
+    @property
+    def listed_index(self) -> int | None:
+        if self.showing_kept:
+            return list(self.kept).index(self.kept_key) if self.kept_key in self.kept else None
+        return self.main.rank_index(self.untrimmed)
+
+    @property
     def missing_weights(self) -> list[WeightsInfo]:
-        model = self.inventory.models.get(self.model) if self.inventory else None
-        missing = self.inventory.missing(model) if self.inventory and model else []
-        # With ready-made features, only the text encoder is needed, and that is listed first.
-        return [
-            w for w in missing if not self.features_file or (model and w.name == model.weights[0])
-        ]
+        return list(dict.fromkeys(w for pane in self.panes for w in self.missing_for(pane)))
 
-    @property
-    def needs_features(self) -> bool:
-        model = self.inventory.models.get(self.model) if self.inventory else None
-        return bool(model and not (model.reads_video or self.features_file))
+    def missing_for(self, pane: Pane) -> list[WeightsInfo]:
+        if not (self.inventory and (model := self.inventory.models.get(pane.model))):
+            return []
+        needed = model.weights[:1] if pane.features_file else model.weights
+        return [weights for weights in self.inventory.missing(model) if weights.name in needed]
 
-    @property
-    def can_search(self) -> bool:
-        is_ready = self.inventory is not None and not (self.missing_weights or self.needs_features)
-        return is_ready and self.video is not None
+    def needs_features(self, pane: Pane) -> bool:
+        model = self.inventory.models.get(pane.model) if self.inventory else None
+        return bool(model and not (model.reads_video or pane.features_file))
 
-    @property
-    def moments(self) -> tuple[Moment, ...]:
-        """The result's moments, without those that score next to nothing beside the best."""
-        found = self.result.moments if self.result else ()
-        return tuple(moment for moment in found if moment.score >= NOISE_SHARE * found[0].score)
+    def can_search(self, pane: Pane) -> bool:
+        is_blocked = self.missing_for(pane) or self.needs_features(pane)
+        return bool(self.inventory and self.video and not is_blocked)
 
-    @property
-    def scores(self) -> VideoScores | None:
-        return self.result.scores.get(self.video) if self.result and self.video else None
+    def true_spans(self, query: str) -> tuple[Window, ...]:
+        """Return where the loaded annotations put a query."""
+        return tuple(
+            window
+            for annotation in self.annotations
+            if annotation.sentence.lower().split() == query.lower().split()
+            for window in annotation.windows
+        )
 
-    def rank_index(self, span: Span | None) -> int | None:
-        """Return where a span stands among the moments, from 0, if it is one of them."""
-        return next((i for i, moment in enumerate(self.moments) if Span.of(moment) == span), None)
+    def describe_iou(self, query: str, span: Window) -> str:
+        truth = self.true_spans(query)
+        return f"IoU {temporal_iou(span, truth).max():.2f}" if truth else ""
 
-    def show_video(self, video: Path | None, duration_seconds: float) -> None:
-        self.video, self.duration_seconds = video, duration_seconds
-        self.playhead_seconds, self.features_file, self.problem = 0, None, ""
+    def describe_iou_with(self, true_span: Window) -> str:
+        """Say how well the selection overlaps one true span, if it does."""
+        iou = temporal_iou(span_of(self.selection), true_span) if self.selection else 0
+        return f"IoU {iou:.2f}" if iou else ""
+
+    def complain(self, message: str) -> None:
+        self.problem = message
+        self.changed(Topic.STATUS)
+
+    def announce(self, message: str) -> None:
+        self.notice = message
+        self.changed(Topic.STATUS)
+
+    def show_video(self, video: Path, info: VideoInfo) -> None:
+        self.video, self.info, self.duration_seconds = video, info, info.duration_seconds
+        self.selection = self.untrimmed = self.kept_key = self.hovered = None
+        self.playhead_seconds, self.sound_track, self.problem, self.annotations = 0, 0, "", []
+        self.main.features_file = self.second.features_file = None
         self.forget_index()
 
     def forget_index(self) -> None:
-        """Clear all that was worked out, as when the video or the model changes."""
-        self.result = self.selection = self.score_map = None
-        self.indexed_seconds = 0
-        self.indexed = self.searching = False
+        """Clear all that was worked out, as when the video or a model changes."""
+        for pane in (self.main, self.second):
+            pane.result = pane.score_map = pane.explanation = None
+            pane.indexed_seconds, pane.indexed, pane.searching = 0, False, False
         self.changed(*Topic)
 
-    def show_result(self, result: SearchResult | None) -> None:
-        """Take a new answer. The selection survives if it only refines the one before."""
-        if not (result and self.result and result.query == self.result.query):
-            self.selection = None
-        self.result, self.searching = result, False
-        self.score_map = None
-        if self.selection:
-            self.score_map = self._map_for(self.selection)
-        if self.moments and not self.score_map:
-            self.score_map = self._map_for(Span.of(self.moments[0]))
+    def show_result(self, pane: Pane, result: SearchResult | None) -> None:
+        """Take an answer. A new query clears the selection, unless the user has worked on it."""
+        is_new = not (result and pane.result and result.query == pane.result.query)
+        is_own = self.selection != self.untrimmed or self.kept_key is not None
+        if is_new and pane is self.main and not is_own:
+            self.selection = self.untrimmed = None
+        pane.result, pane.searching = result, False
+        pane.frame(None if is_new else self.selection)
         self.changed(Topic.RESULT, Topic.SELECTION)
 
-    def select(self, span: Span, score_map: ScoreMap | None = None) -> None:
-        """Select a span, and show the given map or else the one that scores it highest."""
-        self.selection = span
-        self.score_map = score_map or self._map_for(span) or self.score_map
+    def select(
+        self, moment: Moment, kept_key: int | None = None, pinned: Pane | None = None
+    ) -> None:
+        """Select a moment, and move every map but the pinned one to the window around it."""
+        self.selection = self.untrimmed = moment
+        self.kept_key = kept_key
+        for pane in self.panes:
+            pane.explanation = None
+            if pane is not pinned:
+                pane.frame(moment)
         self.changed(Topic.SELECTION)
 
-    def _map_for(self, span: Span) -> ScoreMap | None:
-        holders = [
-            (score_map.scores[cell], score_map)
-            for score_map in (self.scores.maps if self.scores else ())
-            if (cell := score_map.cell(span.start_seconds, span.end_seconds))
-        ]
-        return max(holders, key=lambda pair: pair[0])[1] if holders else None
+    def hover(self, span: Window | None) -> None:
+        if span != self.hovered:
+            self.hovered = span
+            self.changed(Topic.HOVER)
+
+    def move_map(self, pane: Pane, centre_seconds: float) -> None:
+        """Show the window of the same length whose middle is nearest to a time."""
+        if pane.scores and pane.score_map:
+            length = pane.score_map.end_seconds - pane.score_map.start_seconds
+            nearest = pane.scores.map_nearest(
+                centre_seconds - length / 2, centre_seconds + length / 2
+            )
+            if nearest is not pane.score_map:
+                pane.score_map, pane.explanation = nearest, None
+                self.changed(Topic.SELECTION)

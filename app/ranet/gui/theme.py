@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 
+from ranet_resources import CHEVRON
+
 
 @dataclass(frozen=True, slots=True)
 class Theme:
@@ -16,6 +18,8 @@ class Theme:
     accent: str
     on_accent: str
     selected: str
+    second: str
+    truth: str
     playhead: str
     warning: str
 
@@ -29,6 +33,8 @@ DARK = Theme(
     accent="#3fc1a5",
     on_accent="#10201c",
     selected="#ffb454",
+    second="#8fa8ff",
+    truth="#f78fd8",
     playhead="#ff5d6c",
     warning="#4a3520",
 )
@@ -41,14 +47,28 @@ LIGHT = Theme(
     accent="#0b7f6b",
     on_accent="#ffffff",
     selected="#c25e00",
+    second="#3d56c9",
+    truth="#b5238a",
     playhead="#d92b3e",
     warning="#ffe9c7",
 )
 
 
+THEMES = {"light": LIGHT, "dark": DARK}
+
+
 def current() -> Theme:
-    """Follow the system, and be dark, as video tools are, where it does not say."""
-    return LIGHT if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light else DARK
+    """Follow the user's choice, else the system, and be dark where that does not say."""
+    application = QGuiApplication.instance()
+    is_light = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
+    chosen = application.property("theme") if application else None
+    return THEMES.get(chosen or "", LIGHT if is_light else DARK)
+
+
+def choose(name: str) -> None:
+    """Take "light", "dark", or anything else for the system's."""
+    if application := QGuiApplication.instance():
+        application.setProperty("theme", name)
 
 
 def translucent(colour: str, alpha: float) -> QColor:
@@ -90,6 +110,17 @@ def style_sheet(theme: Theme) -> str:
             border: 1px solid {theme.line}; border-radius: 6px;
         }}
         QPushButton:hover, QPushButton:focus {{ border-color: {theme.accent}; }}
+        QPushButton:checked {{ background: {theme.line}; border-color: {theme.accent}; }}
+        #small {{ padding: 4px 8px; }}
+        QComboBox {{
+            padding: 4px 8px; background: {theme.panel};
+            border: 1px solid {theme.line}; border-radius: 6px;
+        }}
+        QComboBox:hover, QComboBox:focus {{ border-color: {theme.accent}; }}
+        QComboBox::drop-down {{ border: 0; width: 18px; }}
+        QComboBox::down-arrow {{ image: url("{CHEVRON.as_posix()}"); width: 10px; }}
+        QTabBar::tab {{ padding: 2px 10px 5px; color: {theme.faint}; font-weight: 600; }}
+        QTabBar::tab:selected {{ color: {theme.text}; border-bottom: 2px solid {theme.accent}; }}
         QPushButton:disabled {{ color: {theme.faint}; }}
         #primary {{ background: {theme.accent}; color: {theme.on_accent}; font-weight: 600; }}
         #primary:disabled {{ background: {theme.line}; color: {theme.faint}; }}
@@ -97,9 +128,11 @@ def style_sheet(theme: Theme) -> str:
         QProgressBar {{ background: {theme.line}; border: 0; border-radius: 3px; max-height: 6px; }}
         QProgressBar::chunk {{ background: {theme.accent}; border-radius: 3px; }}
         QListWidget, QGraphicsView {{ border: 0; background: transparent; }}
-        QScrollBar:vertical {{ background: transparent; width: 8px; }}
-        QScrollBar::handle {{ background: {theme.line}; border-radius: 4px; min-height: 24px; }}
-        QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; }}
+        QScrollBar {{ background: transparent; width: 8px; height: 8px; }}
+        QScrollBar::handle {{ background: {theme.line}; border-radius: 4px; }}
+        QScrollBar::handle:vertical {{ min-height: 24px; }}
+        QScrollBar::handle:horizontal {{ min-width: 24px; }}
+        QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; width: 0; }}
         QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
         QSplitter::handle {{ background: transparent; }}
     """

@@ -1,17 +1,27 @@
-"""The main window: lays out the views, and takes files from menus and drops."""
+"""The main window: lays out the views, builds the menus and takes dropped files."""
 
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QByteArray, QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QSplitter, QStackedWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QLineEdit,
+    QMainWindow,
+    QMenu,
+    QSplitter,
+    QStackedWidget,
+)
 
 from ranet.gui import theme
-from ranet.gui.actions import ACTIONS
+from ranet.gui.actions import MENUS
 from ranet.gui.controller import Controller
+from ranet.gui.playback.player import Player
 from ranet.gui.state import Topic, ViewerState
 from ranet.gui.views.banners import Banners
-from ranet.gui.views.heatmap import HeatmapPanel
+from ranet.gui.views.dialogs import ExportDialog, ShortcutSheet
+from ranet.gui.views.map_panel import MapPanel
 from ranet.gui.views.models import ModelManager
 from ranet.gui.views.query_bar import QueryBar
 from ranet.gui.views.results import ResultsPanel
@@ -19,52 +29,59 @@ from ranet.gui.views.screen import PlayerPanel
 from ranet.gui.views.timeline import Timeline
 from ranet.gui.views.welcome import Welcome
 from ranet.gui.views.widgets import column, panel
-from ranet_core.suffixes import VIDEO_SUFFIXES
 
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self._apply_theme()
         self.state: ViewerState = ViewerState()
         self.controller: Controller = Controller(self.state, self)
-        self.query_bar: QueryBar = QueryBar(self.controller)
-        self.results: ResultsPanel = ResultsPanel(self.controller)
-        self.player_panel = PlayerPanel(self.controller)
-        self.heatmap = HeatmapPanel(self.controller)
-        self.timeline = Timeline(self.controller)
-        self.banners = Banners(self.controller)
-        self.welcome = Welcome(self.controller, self.ask_for_videos)
-        self.model_manager: ModelManager = ModelManager(self.controller, self)
-        self.query_bar.manage_models.connect(self.model_manager.show)
-        self.query_bar.submitted.connect(self.results.focus)
-
-        across = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=8)
-        for stretch, view in ((0, self.results), (3, self.player_panel), (1, self.heatmap)):
-            across.addWidget(view)
-            across.setStretchFactor(across.count() - 1, stretch)
-        across.setSizes([290, 580, 390])
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
-        self._pages.addWidget(column(self.query_bar, (across, 1), panel(self.timeline)))
-        self.setCentralWidget(column((self._pages, 1), self.banners, margin=10))
+        self.player: Player = self.controller.player
+        self.use_theme(self.controller.settings.text("theme"))
+        self._make_views(self.controller)
+        self._lay_out()
         self._build_menus()
         self.setAcceptDrops(True)
-        self.resize(1280, 720)
         self._shown: Path | None = None
-        self.state.watch(self._show_video, Topic.VIDEO)
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        self.state.watch(self._show_video, Topic.VIDEO, Topic.KEPT)
+        self.state.watch(self._show_second_map, Topic.MODELS)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
-    def ask_for_videos(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES))
-        folder = str(self.state.video.parent) if self.state.video else ""
-        names, _ = QFileDialog.getOpenFileNames(
-            self, "Open videos", folder, f"Videos ({patterns});;All files (*)"
-        )
-        self.controller.open([Path(name) for name in names])
+    def use_theme(self, name: str) -> None:
+        theme.choose(name)
+        self.controller.settings.put(theme=name)
+        self._apply_theme()
+
+    def toggle_full_screen(self) -> None:
+        """Show the player alone, or everything again."""
+        entering = not self.isFullScreen()
+        if entering and not self.state.video:
+            return
+        if entering:
+            self._save_layout()
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+        for view in (self.menuBar(), self.query_bar, self.results, self.maps[0], self._foot):
+            view.setHidden(entering)
+        self._show_second_map()
+
+    def escape(self) -> None:
+        if self.isFullScreen():
+            self.toggle_full_screen()
+        self.results.focus()
+
+    def enter(self) -> None:
+        """Enter means what the focused box or button takes it to mean, and else plays."""
+        focused = self.focusWidget()
+        if isinstance(focused, QLineEdit):
+            focused.returnPressed.emit()
+        elif isinstance(focused, QAbstractButton):
+            focused.click()
+        else:
+            self.controller.replay()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+        has_files = any(url.isLocalFile() for url in event.mimeData().urls())
+        event.setAccepted(has_files and event.source() is None)
 
     def dropEvent(self, event: QDropEvent) -> None:
         urls = event.mimeData().urls()
@@ -75,30 +92,83 @@ class MainWindow(QMainWindow):
             self.controller.models.refresh()  # One may have been trained in a terminal meanwhile.
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.results.shut_down()
+        self.results.focus()  # Finishes a note that is being typed.
+        if not self.isFullScreen():
+            self._save_layout()
         self.controller.close()
 
-    def _build_menus(self) -> None:
-        menus = {
-            name: self.menuBar().addMenu(name) for name in dict.fromkeys(a.menu for a in ACTIONS)
+    def _make_views(self, controller: Controller) -> None:
+        self.export_dialog: ExportDialog = ExportDialog(controller, self)
+        self.model_manager: ModelManager = ModelManager(controller, self)
+        sections = {
+            menu: [(a.text, a.keys) for a in actions if a.keys] for menu, actions in MENUS.items()
         }
-        for action in ACTIONS:
-            item = menus[action.menu].addAction(action.text)
-            item.setShortcuts([QKeySequence(key) for key in action.keys])
-            item.triggered.connect(lambda _=False, run=action.run: run(self))
+        self.shortcut_sheet: ShortcutSheet = ShortcutSheet(sections, self)
+        self.query_bar: QueryBar = QueryBar(controller)
+        self.results: ResultsPanel = ResultsPanel(controller, self.export_dialog.open)
+        self.player_panel = PlayerPanel(controller, self.toggle_full_screen)
+        self.maps = [MapPanel(controller, pane) for pane in (self.state.main, self.state.second)]
+        self.timeline: Timeline = Timeline(controller)
+        self.banners, self.welcome = Banners(controller), Welcome(controller)
+        self.query_bar.manage_models.connect(self.model_manager.show)
+        self.query_bar.submitted.connect(self.results.focus)
+
+    def _lay_out(self) -> None:
+        self._across = QSplitter(
+            Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=8
+        )
+        for index, view in enumerate((self.results, self.player_panel, *self.maps)):
+            self._across.addWidget(view)
+            self._across.setStretchFactor(index, (0, 2, 1, 1)[index])
+        self._across.setSizes([290, 560, 400, 400])
+        self._foot = panel(self.timeline, self.timeline.scroll_bar)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(column(self.query_bar, (self._across, 1), self._foot))
+        self.setCentralWidget(column((self._pages, 1), self.banners, margin=8))
+        self.resize(1280, 720)
+        for key, restore in (
+            ("geometry", self.restoreGeometry),
+            ("panels", self._across.restoreState),
+        ):
+            restore(QByteArray.fromBase64(self.controller.settings.text(key).encode()))
+
+    def _save_layout(self) -> None:
+        layout = {"geometry": self.saveGeometry(), "panels": self._across.saveState()}
+        self.controller.settings.put(**{k: v.toBase64().toStdString() for k, v in layout.items()})
+
+    def _build_menus(self) -> None:
+        for title, actions in MENUS.items():
+            menu = self.menuBar().addMenu(title)
+            for action in actions:
+                item = menu.addAction(action.text)
+                item.setShortcuts([QKeySequence(key) for key in action.keys.split()])
+                item.triggered.connect(lambda _=False, run=action.run: run(self))
+                self.addAction(item)  # So that the keys work in full screen, with no menu bar.
+            if title == "&File":
+                self.recent_menu = QMenu("Open recent", self)
+                self.recent_menu.aboutToShow.connect(self._list_recent)
+                menu.insertMenu(menu.actions()[1], self.recent_menu)
+
+    def _list_recent(self) -> None:
+        self.recent_menu.clear()
+        for name in self.controller.settings.history("recent"):
+            item = self.recent_menu.addAction(name.replace("&", "&&"))
+            item.triggered.connect(lambda _=False, path=Path(name): self.controller.open([path]))
 
     def _apply_theme(self) -> None:
         QApplication.setPalette(theme.palette(theme.current()))
         self.setStyleSheet(theme.style_sheet(theme.current()))
-
-    def _follow_system_theme(self) -> None:
-        self._apply_theme()
         self.state.changed(*Topic)
+
+    def _show_second_map(self) -> None:
+        self.maps[1].setVisible(self.state.comparing and not self.isFullScreen())
 
     def _show_video(self) -> None:
         video = self.state.video
         self.setWindowTitle(f"{video.name} - RaNet Search" if video else "RaNet Search")
-        self._pages.setCurrentIndex(1 if video else 0)
+        self._pages.setCurrentIndex(1 if video or self.state.showing_kept else 0)
         if video != self._shown:
             self._shown = video
-            self.query_bar.focus()
+            if not self.state.showing_kept:
+                self.query_bar.focus()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QProcess, QProcessEnvironment
+from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, QTimer, Signal
 
 from ranet.worker.jobs import Job
 from ranet.worker.messages import Advanced, Cancel, Done, Failed, Start, pack, unpack
@@ -16,23 +16,33 @@ from ranet_core.progress import OnProgress, ignore_progress
 
 T = TypeVar("T")
 
+RETRIES = 2
+EXIT_MILLISECONDS = 2000
+
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
-class _Callbacks:
+@dataclass(slots=True)
+class _Pending:
+    start: Start
     on_done: Callable[[Any], None]
     on_error: Callable[[str], None]
     on_progress: OnProgress
+    crashes: int = 0
 
 
 class WorkerClient(QObject):
-    """Starts the worker when there is a job for it, and so again after a crash."""
+    """Starts the worker, and after a crash starts it again with the jobs that it had."""
+
+    restarted = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._tickets = count(1)
-        self._pending: dict[int, _Callbacks] = {}
+        self._pending: dict[int, _Pending] = {}
+        self._lost: dict[int, _Pending] = {}
+        self._restart_timer = QTimer(self, singleShot=True, interval=0)
+        self._restart_timer.timeout.connect(self._restart)
         self._received = bytearray()
         self._closed = False
         environment = QProcessEnvironment.systemEnvironment()
@@ -54,25 +64,32 @@ class WorkerClient(QObject):
         """Start a job and return its ticket. The callbacks run on the window's thread."""
         if self._closed:
             return 0
-        if self.process.state() == QProcess.ProcessState.NotRunning:
-            self._received.clear()
-            self.process.start(sys.executable, ["-P", "-m", "ranet.worker"])
-        ticket = next(self._tickets)
-        self._pending[ticket] = _Callbacks(on_done, on_error, on_progress)
-        self.process.write(pack(Start(ticket, job, model)))
-        return ticket
+        start = Start(next(self._tickets), job, model)
+        self._pending[start.ticket] = _Pending(start, on_done, on_error, on_progress)
+        self._launch()
+        self.process.write(pack(start))
+        return start.ticket
 
     def cancel(self, ticket: int | None) -> None:
         """Stop a job. None of its callbacks runs after this."""
-        if ticket in self._pending:
+        if ticket in self._lost:
+            del self._lost[ticket]
+        elif ticket in self._pending:
             del self._pending[ticket]
             self.process.write(pack(Cancel(ticket)))
 
     def close(self) -> None:
         self._closed = True
         self._pending.clear()
-        self.process.kill()
-        self.process.waitForFinished()
+        self.process.closeWriteChannel()
+        if not self.process.waitForFinished(EXIT_MILLISECONDS):
+            self.process.kill()
+            self.process.waitForFinished()
+
+    def _launch(self) -> None:
+        if self.process.state() == QProcess.ProcessState.NotRunning and not self._closed:
+            self._received.clear()
+            self.process.start(sys.executable, ["-P", "-m", "ranet.worker"])
 
     def _read(self) -> None:
         self._received += self.process.readAllStandardOutput().data()
@@ -91,7 +108,20 @@ class WorkerClient(QObject):
         log.warning("The worker printed: %s", output.decode(errors="replace").rstrip())
 
     def _notice_exit(self, state: QProcess.ProcessState) -> None:
-        if state == QProcess.ProcessState.NotRunning:
+        if state == QProcess.ProcessState.NotRunning and not self._closed:
             lost, self._pending = self._pending, {}
-            for callbacks in lost.values():
-                callbacks.on_error("The search engine stopped. What it had indexed is kept.")
+            self._lost |= lost
+            self._restart_timer.start()
+
+    def _restart(self) -> None:
+        lost, self._lost = self._lost, {}
+        log.warning("The worker stopped, with %d jobs under way", len(lost))
+        self.restarted.emit()
+        for ticket, pending in lost.items():
+            pending.crashes += 1
+            if pending.crashes > RETRIES:
+                pending.on_error("The search engine keeps stopping on this. Its log may say why.")
+            else:
+                self._pending[ticket] = pending
+                self._launch()
+                self.process.write(pack(pending.start))

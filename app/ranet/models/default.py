@@ -8,6 +8,7 @@ from feature_extractors.catalogue import FeatureSource
 from ranet.home import Home
 from ranet.inventory import DEFAULT_MODEL, ModelInfo
 from ranet.models.model import Answer
+from ranet.results import Explanation
 from ranet_core import Snippets
 from ranet_resources import DEFAULT_HEAD
 
@@ -37,6 +38,11 @@ class DefaultModel:
 
     def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
         return self._ranker.answer(query, videos)
+
+    def explain(
+        self, query: str, video: Snippets, window: int, cell: tuple[int, int]
+    ) -> Explanation:
+        return self._ranker.explain(query, video, window, cell)
 
     @cached_property
     def _ranker(self) -> "EvidenceRanker":

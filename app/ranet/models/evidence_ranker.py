@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from torch import Tensor
+
 from feature_extractors.siglip.text import SiglipTextEncoder
 from feature_extractors.weights import Weights
 from ranet.models.model import Answer
-from ranet.results import VideoScores
+from ranet.results import Explanation, VideoScores
 from ranet_core import Snippets
 from ranet_core.head.evidence import SIMILARITY_UNIT
 from ranet_core.head.network import EvidenceHead
 from ranet_core.head.scoring import PreparedVideo
+from ranet_core.network.attention import watching
+
+EXPLAINED_WORDS = 20
 
 
 class EvidenceRanker:
@@ -36,3 +41,21 @@ class EvidenceRanker:
         ]
         notes = ["The model reads about 50 words; the rest of this query was left out."]
         return Answer(scores, best >= threshold, tuple(notes * self._text.is_too_long(query)))
+
+    def explain(
+        self, query: str, video: Snippets, window: int, cell: tuple[int, int]
+    ) -> Explanation:
+        prepared = self._prepared.get(video) or PreparedVideo(self._head, video)
+        words = query.split()
+        left_out = range(min(len(words), EXPLAINED_WORDS) if len(words) > 1 else 0)
+        shorter = (" ".join(words[:index] + words[index + 1 :]) for index in left_out)
+        whole, *others = self._text.encode([query, *shorter])
+
+        def score(vector: Tensor) -> float:
+            best = float(prepared.similarity(vector).max())
+            return float(prepared.score_maps(vector, best, [window])[0].scores[cell])
+
+        with watching(self._head) as seen:
+            full = score(whole)
+        losses = tuple((word, full - score(v)) for word, v in zip(words, others, strict=False))
+        return Explanation(seen.of_cell(*cell), losses, "score lost without it")

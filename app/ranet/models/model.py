@@ -7,7 +7,7 @@ from typing import Protocol
 from feature_extractors.catalogue import FeatureSource
 from feature_extractors.weights import Weights
 from ranet.inventory import ModelInfo
-from ranet.results import VideoScores
+from ranet.results import Explanation, VideoScores
 from ranet_core import RanetError, Snippets
 from ranet_core.data.feature_files import FeatureFile
 from ranet_core.errors import SetupError
@@ -41,6 +41,11 @@ class Model(Protocol):
 
     def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
         """Score videos together. Passing the same objects again lets the model reuse work."""
+
+    def explain(
+        self, query: str, video: Snippets, window: int, cell: tuple[int, int]
+    ) -> Explanation:
+        """Explain one cell of one of the maps that `answer` gives."""
 
 
 def source_of(model: Model) -> FeatureSource:

@@ -11,6 +11,7 @@ from ranet.home import Home
 from ranet.inventory import ModelInfo
 from ranet.models.card import MODEL_FILE, Card
 from ranet.models.model import Answer
+from ranet.results import Explanation
 from ranet_core import Snippets
 from ranet_core.config import Preset
 
@@ -53,6 +54,11 @@ class PaperModel:
 
     def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
         return self.ranker.answer(query, videos)
+
+    def explain(
+        self, query: str, video: Snippets, window: int, cell: tuple[int, int]
+    ) -> Explanation:
+        return self.ranker.explain(query, video, window, cell)
 
     @cached_property
     def ranker(self) -> "PaperRanker":

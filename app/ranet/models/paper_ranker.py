@@ -10,12 +10,13 @@ from feature_extractors.glove import PUBLISHED_WORDS, Glove
 from feature_extractors.weights import Weights
 from ranet.models.card import Card
 from ranet.models.model import Answer
-from ranet.results import VideoScores
+from ranet.results import Explanation, VideoScores
 from ranet_core import RanetError, ScoreMap, Snippets
 from ranet_core.checkpoints import load_strictly
 from ranet_core.devices import choose_device
 from ranet_core.inference import WindowedVideo
 from ranet_core.network import RaNet
+from ranet_core.network.attention import watching
 
 
 class PaperRanker:
@@ -33,11 +34,8 @@ class PaperRanker:
         self._prepared: dict[Snippets, WindowedVideo] = {}
 
     def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
-        words, window_seconds = self.glove.encode(query), self._card.preset.window_seconds
-        self._prepared = {
-            video: self._prepared.get(video) or WindowedVideo(self.network, video, window_seconds)
-            for video in videos
-        }
+        words = self.glove.encode(query)
+        self._prepared = {video: self._prepare(video) for video in videos}
         scores = [
             _with_relevance([video.score_window(window, words.vectors) for window in video.windows])
             for video in map(self._prepared.__getitem__, videos)
@@ -46,6 +44,22 @@ class PaperRanker:
         notes = (f"This model does not know: {unknown}",) if unknown else ()
         # These models were only ever shown queries that are present, so they cannot say more.
         return Answer(scores, len(words.unknown) < len(words.tokens), notes)
+
+    def explain(
+        self, query: str, video: Snippets, window: int, cell: tuple[int, int]
+    ) -> Explanation:
+        words, grid = self.glove.encode(query), self.network.grid
+        prepared = self._prepare(video)
+        with watching(self.network) as seen:
+            prepared.score_window(prepared.windows[window], words.vectors)
+        weights = grid.dense(seen.words[0])[0, cell[0], cell[1]].tolist() if seen.words else []
+        return Explanation(
+            seen.of_cell(*cell), tuple(zip(words.tokens, weights, strict=False)), "attention"
+        )
+
+    def _prepare(self, video: Snippets) -> WindowedVideo:
+        seconds = self._card.preset.window_seconds
+        return self._prepared.get(video) or WindowedVideo(self.network, video, seconds)
 
 
 def _with_relevance(maps: list[ScoreMap]) -> VideoScores:

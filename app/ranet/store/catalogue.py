@@ -1,21 +1,16 @@
 """Which video each known path holds."""
 
 import os
-import sqlite3
 import stat
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from feature_extractors.video.container import cannot_open
-from ranet.store import explained
-from ranet_core import RanetError
+from ranet.store.database import Database
 from ranet_core.fingerprint import WHOLE_UP_TO_BYTES, fingerprint
 
 FORMAT_VERSION = 1
-SCHEMA = f"""
-BEGIN IMMEDIATE;
+SCHEMA = """
 CREATE TABLE IF NOT EXISTS videos (
     id TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, modified_ns INTEGER NOT NULL
 );
@@ -26,8 +21,6 @@ CREATE TABLE IF NOT EXISTS files (
     size_bytes INTEGER NOT NULL,
     modified_ns INTEGER NOT NULL
 );
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
 """
 
 
@@ -50,21 +43,10 @@ class Entry:
 
 
 class Catalogue:
-    """Safe to use from several threads and processes: each call is its own transaction."""
-
     def __init__(self, folder: Path) -> None:
-        self._path = folder / "catalogue.sqlite3"
-        with explained(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-        with self._transaction() as database:
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise RanetError(
-                    f"Cannot use {folder}: a newer RaNet Search wrote it (format {version}). "
-                    "Upgrade, or set RANET_HOME to another folder."
-                )
-            if version == 0:
-                database.executescript(SCHEMA)
+        self._transaction = Database(
+            folder / "catalogue.sqlite3", SCHEMA, FORMAT_VERSION
+        ).transaction
 
     def identify(self, path: Path) -> Entry:
         """Work out which video a file holds. An unchanged, known file is not read."""
@@ -115,8 +97,3 @@ class Catalogue:
         with self._transaction() as database:
             rows = database.execute(f"SELECT * FROM files WHERE {condition} ORDER BY path", values)
             return [Entry(Path(os.fsdecode(path)), *rest) for path, *rest in rows]
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with explained(self._path), closing(sqlite3.connect(self._path, 30)) as database, database:
-            yield database

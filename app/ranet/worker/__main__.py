@@ -38,6 +38,11 @@ class Worker:
         elif isinstance(message, Cancel):
             self._wanted.discard(message.ticket)
 
+    def stop(self) -> None:
+        """Let an export clear its files away. The index is safe to leave at any point."""
+        self._wanted.clear()
+        self._lanes["export"].shutdown()
+
     def _run(self, start: Start) -> None:
         ticket = start.ticket
         last_task, last_time = "", 0.0
@@ -87,7 +92,8 @@ def main() -> None:
         received += block
         for message in unpack(received):
             worker.receive(message)
-    os._exit(0)  # The window has gone. The store is safe to leave at any point.
+    worker.stop()  # The window has gone.
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
+from ranet.export import export_moments
+from ranet.export.figure import save_score_map
 from ranet.inventory import Inventory
-from ranet.results import IndexResult, SearchResult
+from ranet.results import Explanation, IndexResult, Moment, SearchResult
+from ranet_core import ScoreMap
+from ranet_core.data.annotations import read_annotations
+from ranet_core.data.names import video_id
+from ranet_core.data.records import Annotation
 from ranet_core.errors import NothingIndexedError
 from ranet_core.progress import OnProgress, Progress
 
@@ -94,3 +100,53 @@ class Find(Job[SearchResult | None]):
             return library.find(self.query, self.video, self.top)
         except NothingIndexedError:
             return None
+
+
+@dataclass(frozen=True)
+class Explain(Job[Explanation]):
+    moment: Moment
+    window: int
+
+    def run(self, library: "Library", on_progress: OnProgress) -> Explanation:
+        return library.explain(self.moment, self.window)
+
+
+@dataclass(frozen=True)
+class Export(Job[list[Path]]):
+    lane = "export"
+    moments: tuple[Moment, ...]
+    path: Path
+    file_format: str
+    handles_seconds: float = 0
+
+    def run(self, library: "Library", on_progress: OnProgress) -> list[Path]:
+        on_progress(Progress(f"Exporting {self.path.name}"))
+        return export_moments(
+            self.moments, self.path, self.file_format, self.handles_seconds, on_progress
+        )
+
+
+@dataclass(frozen=True)
+class SaveMap(Job[list[Path]]):
+    lane = "export"
+    result: SearchResult
+    path: Path
+    score_map: ScoreMap
+    true_spans: tuple[tuple[float, float], ...]
+
+    def run(self, library: "Library", on_progress: OnProgress) -> list[Path]:
+        save_score_map(self.result, self.path, self.score_map, self.true_spans)
+        return [self.path]
+
+
+@dataclass(frozen=True)
+class ReadAnnotations(Job[list[Annotation]]):
+    """Gives those of one video."""
+
+    lane = "quick"
+    path: Path
+    video: Path
+
+    def run(self, library: "Library", on_progress: OnProgress) -> list[Annotation]:
+        wanted = video_id(self.video.name)
+        return [a for a in read_annotations(self.path).annotations if video_id(a.video) == wanted]

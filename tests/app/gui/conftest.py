@@ -1,6 +1,8 @@
 import pytest
 
+from gui_helpers import search
 from ranet.gui.window import MainWindow
+from ranet_resources import SAMPLE_VIDEO
 
 
 @pytest.fixture
@@ -16,3 +18,15 @@ def open_window(qtbot):
         return window
 
     return start
+
+
+@pytest.fixture
+def searched(qtbot, sample_home, open_window):
+    """The window on the sample, with the cat found."""
+    window = open_window()
+    window.controller.open([SAMPLE_VIDEO])
+    qtbot.waitUntil(lambda: window.state.video is not None)
+    search(qtbot, window, "a sleepy cat")
+    qtbot.waitUntil(window.isActiveWindow)
+    qtbot.wait(50)
+    return window

@@ -22,7 +22,7 @@ def test_guided_set_up_imports_and_then_downloads(
     dialog.take_file(checkpoint("tacos/dynamic+gat"))
     qtbot.mouseClick(dialog.finish, LEFT)
     qtbot.waitUntil(lambda: state.inventory.weights["glove"].installed, timeout=PATIENCE)
-    assert window.query_bar.models.currentText() == "Model: RaNet C3D"
+    assert window.query_bar.main.models.currentText() == "Model: RaNet C3D"
     # Three words are not the published vocabulary, and the window says so.
     qtbot.waitUntil(lambda: "other word vectors" in state.problem, timeout=PATIENCE)
 
@@ -31,13 +31,13 @@ def test_picking_a_model_indexes_with_it(qtbot, open_window, paper_model, seeded
     Library().models.install(["c3d"], seeded("c3d"))
     paper_model("c3d model", "tacos/dynamic+gat")
     window = open_window()
-    state, models = window.state, window.query_bar.models
+    state, models = window.state, window.query_bar.main.models
     qtbot.waitUntil(lambda: state.inventory is not None, timeout=PATIENCE)
     models.activated.emit(models.findText("Model: c3d model"))
     window.controller.open([awkward[0] / "under_a_second.mp4"])
     qtbot.waitUntil(lambda: state.video is not None)
     search(qtbot, window, "a person juggles")
-    assert state.score_map.scores.shape == (128, 128)
+    assert state.main.score_map.scores.shape == (128, 128)
     assert "re-made" in window.results.hint.text()
     assert "“juggles”" in window.results.hint.text()
 
@@ -53,7 +53,7 @@ def test_a_model_that_cannot_read_video_asks_for_features(
     qtbot.waitUntil(window.banners.features.isVisible, timeout=PATIENCE)
     window.controller.use_features(tmp_path / "sample.npy")
     search(qtbot, window, "a door")
-    assert window.state.score_map.scores.shape == (16, 16)
+    assert window.state.main.score_map.scores.shape == (16, 16)
 
     window.controller.models.remove("vgg")
-    qtbot.waitUntil(lambda: window.state.model == "default", timeout=PATIENCE)
+    qtbot.waitUntil(lambda: window.state.main.model == "default", timeout=PATIENCE)

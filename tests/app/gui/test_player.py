@@ -1,16 +1,20 @@
 """The player, judged by the time stamped on the picture that it shows."""
 
+from types import SimpleNamespace
+
 import pytest
 from PySide6.QtCore import QObject
 
 from feature_extractors.video import VideoReader
 from helpers import PLAYABLE, assert_shows, pixels
 from make_awkward_videos import read_stamp
+from ranet import Moment
 from ranet.gui.playback import player as player_module
 from ranet.gui.playback.own_engine import OwnEngine
 from ranet.gui.playback.player import Player
 from ranet.gui.playback.qt_engine import QtEngine
 from ranet.gui.state import ViewerState
+from ranet.gui.views.screen import Screen
 
 
 @pytest.fixture
@@ -68,3 +72,43 @@ def test_a_file_that_qt_fails_on_falls_back(qtbot, load, monkeypatch, tmp_path):
     qtbot.waitUntil(lambda: not state.playing, timeout=10_000)
     assert isinstance(player.engine, OwnEngine)
     assert 2 <= read_stamp(shown[-1])[0] < 2.2
+
+
+def test_stepping_crosses_a_held_frame(qtbot, load):
+    player, state, shown = load("vfr.mkv")
+    player.seek(2)
+    for frames, expected in ((1, 3.5), (1, 3.6), (-2, 1.0), (-1, 0.98)):
+        player.step(frames)
+        qtbot.waitUntil(lambda at=expected: state.playhead_seconds == pytest.approx(at))
+        assert read_stamp(shown[-1])[0] == expected
+
+
+@pytest.mark.parametrize("name", ["h264_plain.mp4", "vp9.webm"])
+def test_looping_at_speed_stays_in_the_span(qtbot, load, name):
+    player, state, shown = load(name)
+    state.selection = Moment(None, 1, 1.6)
+    player.toggle_loop()
+    player.set_speed(2)
+    player.play(1, 1.6)
+
+    def went_round():
+        stamps = [read_stamp(picture)[0] for picture in shown]
+        assert all(1 <= stamp < 1.6 for stamp in stamps)
+        return stamps != sorted(stamps)
+
+    qtbot.waitUntil(went_round, timeout=10_000)
+
+
+@pytest.mark.parametrize("name", PLAYABLE)
+def test_every_file_shows_the_right_frame_on_the_screen_itself(qtbot, awkward, load, name):
+    facts = awkward[1][name]
+    player, state, shown = load(name)
+    screen = Screen(SimpleNamespace(player=player, state=state), lambda: None)
+    qtbot.addWidget(screen)
+    screen.setFixedSize(3 * facts["width"], 3 * facts["height"])
+    with qtbot.waitExposed(screen):
+        screen.show()
+    player.seek(seconds := 0.83 * facts["duration"])
+    qtbot.waitUntil(lambda: bool(shown))
+    screen.repaint()
+    assert_shows(pixels(screen.screen().grabWindow(screen.winId()).toImage()), seconds, facts)

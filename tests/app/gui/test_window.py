@@ -10,8 +10,8 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 
 from gui_helpers import LEFT, PATIENCE, search
 from helpers import write_video
-from ranet.gui.actions import ACTIONS
-from ranet.gui.state import Span
+from ranet.gui.actions import MENUS
+from ranet.gui.state import span_of
 from ranet.gui.views.banners import TimeLeft
 from ranet_core.progress import Progress
 from ranet_resources import SAMPLE_VIDEO
@@ -30,12 +30,12 @@ def test_open_type_click_and_play(qtbot, warm_home, open_window):
     assert 10 <= state.playhead_seconds < 15
     qtbot.waitUntil(lambda: not state.playing, timeout=20_000)
     assert 14.9 < state.playhead_seconds < 15
-    assert state.result.found
+    assert state.main.result.found
 
 
 def test_list_timeline_and_heatmap_share_one_selection(qtbot, sample_home, open_window):
     window = open_window()
-    state, heatmap, timeline = window.state, window.heatmap.plot, window.timeline
+    state, heatmap, timeline = window.state, window.maps[0].plot, window.timeline
     window.controller.open([SAMPLE_VIDEO])
     qtbot.waitUntil(lambda: state.video is not None)
     search(qtbot, window, "a cat")
@@ -43,21 +43,21 @@ def test_list_timeline_and_heatmap_share_one_selection(qtbot, sample_home, open_
 
     # Off the diagonal, so that swapped axes would show.
     qtbot.mouseClick(heatmap.viewport(), LEFT, pos=heatmap.to_pixels(18.5, 23.5).toPoint())
-    assert state.selection == Span(18, 24)
+    assert span_of(state.selection) == (18, 24)
     assert state.playing
     assert window.results.list.item(0).isSelected()
     colour = heatmap.viewport().grab().toImage().pixelColor(heatmap.to_pixels(5.5, 12.5).toPoint())
     assert colour.name() == "#440154"  # The foot of viridis.
 
     qtbot.mouseClick(heatmap.viewport(), LEFT, pos=heatmap.to_pixels(35.5, 2.5).toPoint())
-    assert state.selection == Span(18, 24), "a masked cell is no candidate"
+    assert span_of(state.selection) == (18, 24), "a masked cell is no candidate"
 
     search(qtbot, window, "outer space")
-    other = state.moments[1]
-    box = timeline.moment_box(Span.of(other))
+    other = state.main.moments[1]
+    box = timeline.moment_box(other)
     qtbot.mouseClick(timeline.viewport(), LEFT, pos=box.center().toPoint())
     assert window.results.list.item(1).isSelected()
-    assert "rank 2" in window.heatmap.read_out.text()
+    assert "rank 2" in window.maps[0].read_out.text()
 
 
 def test_cancel_and_resume(qtbot, warm_home, open_window, tmp_path):
@@ -65,12 +65,12 @@ def test_cancel_and_resume(qtbot, warm_home, open_window, tmp_path):
     state = window.state
     pictures = (np.full((64, 64, 3), index // 20 * 40, np.uint8) for index in range(100))
     window.controller.open([write_video(tmp_path / "slow.mp4", pictures, rate=1)])
-    qtbot.waitUntil(lambda: state.progress is not None, timeout=PATIENCE)
-    qtbot.mouseClick(window.banners.cancel, LEFT)
+    qtbot.waitUntil(lambda: state.progress.get("work") is not None, timeout=PATIENCE)
+    qtbot.mouseClick(window.banners.work.cancel, LEFT)
     assert window.banners.resume.isVisible()
-    assert not state.indexed
+    assert not state.main.indexed
     qtbot.mouseClick(window.banners.resume, LEFT)
-    qtbot.waitUntil(lambda: state.indexed, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: state.main.indexed, timeout=PATIENCE)
     assert state.duration_seconds == 100
 
 
@@ -80,7 +80,7 @@ def test_first_launch_asks_before_downloading(qtbot, open_window, tmp_path, monk
     window.controller.open([SAMPLE_VIDEO])
     qtbot.waitUntil(window.banners.download.isVisible, timeout=PATIENCE)
     assert "SigLIP 2 (1.5 GB" in window.banners.needed.text()
-    assert window.state.progress is None
+    assert window.state.progress.get("work") is None
     assert not (tmp_path / "hub").exists()
 
 
@@ -103,7 +103,12 @@ def test_the_window_imports_no_torch():
 
 
 def test_no_key_is_bound_twice():
-    keys = [QKeySequence(key).toString() for action in ACTIONS for key in action.keys]
+    keys = [
+        QKeySequence(key).toString()
+        for actions in MENUS.values()
+        for a in actions
+        for key in a.keys.split()
+    ]
     assert all(keys)
     assert len(keys) == len(set(keys))
 

@@ -49,11 +49,11 @@ def test_the_whole_path_learns(tmp_path, seeded, extractor, weights):
 def test_training_from_the_command_line(ranet, dataset, home):
     labels, features = dataset.values()
     options = ["--features", features, "--preset", "small", "--name", "colours", "--batch-size", 4]
-    status, out, _ = ranet("train", labels, *options, "--epochs", 12)
-    assert (status, len(out.splitlines())) == (0, 12)
+    status, out, _ = ranet("train", labels, *options, "--epochs", 25)
+    assert (status, len(out.splitlines())) == (0, 25)
     assert "colours" in Library().models.inventory().models
     curves = EventAccumulator(str(home / "user/models/colours/tensorboard")).Reload()
-    assert len(curves.Scalars("validation/mIoU")) == 12
+    assert len(curves.Scalars("validation/mIoU")) == 25
     assert "is taken" in ranet("train", labels, *options)[2]
     assert "changed: seed" in ranet("train", labels, *options, "--resume", "--seed", 1)[2]
 

@@ -17,9 +17,19 @@ class Tick:
     failed: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A half-open span to play."""
+
+    start_seconds: float = 0
+    end_seconds: float = 0
+    speed: float = 1
+    sound_track: int = 0
+
+
 class Engine(Protocol):
-    def start(self, start_seconds: float, end_seconds: float) -> None:
-        """Play a half-open span. No frame from its end onwards is ever given."""
+    def start(self, request: Request) -> None:
+        """Start playing. No frame from the span's end onwards is ever given."""
 
     def poll(self) -> Tick:
         """Report, without waiting, what has happened since the last call."""

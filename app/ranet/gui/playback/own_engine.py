@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage
 from feature_extractors.video import Frame, VideoReader
 from ranet.gui.background import Background
 from ranet.gui.images import to_image
-from ranet.gui.playback.engine import TOLERANCE_SECONDS, Tick
+from ranet.gui.playback.engine import TOLERANCE_SECONDS, Request, Tick
 from ranet.gui.playback.feed import Feed
 from ranet.gui.playback.speaker import Speaker
 
@@ -34,30 +34,43 @@ class OwnEngine(QObject):
         """Pictures are shrunk to fit this while they are converted."""
         self._video = video
         self._decoder = Background(self)
-        has_sound, origin = video.info.has_sound, video.info.origin_seconds
+        has_sound, origin = video.info.sound_tracks, video.info.origin_seconds
         self._speaker = Speaker(video.path, origin, self) if has_sound else None
         self._frames: Feed[_Decoded] = Feed(1)
-        self._start_seconds = self._end_seconds = self._shown_until = 0.0
+        self._request, self._shown_until = Request(), 0.0
+        self._cursor: tuple[Frame, Iterator[Frame]] | None = None
         self._began_at: float | None = None
 
     def still(self, seconds: float, on_done: Callable[[QImage], None]) -> None:
         """Decode the one picture that is on screen at a time."""
-        self.stop()
-        self._decoder.run(lambda: self._image(self._video.frame_at(seconds)), on_done)
 
-    def start(self, start_seconds: float, end_seconds: float) -> None:
+        def decode() -> QImage:
+            self._cursor = None
+            return self._image(self._video.frame_at(seconds))
+
         self.stop()
-        self._start_seconds, self._end_seconds = start_seconds, end_seconds
-        self._began_at = None
+        self._decoder.run(decode, on_done)
+
+    def step(
+        self, seconds: float, frames: int, on_done: Callable[[tuple[float, QImage]], None]
+    ) -> None:
+        """Decode the frame that lies some frames after or before the one on screen at a time."""
+        self.stop()
+        self._decoder.run(partial(self._stepped, seconds, frames), on_done)
+
+    def start(self, request: Request) -> None:
+        self.stop()
+        self._request, self._began_at = request, None
         self._frames = Feed(6)
-        self._decoder.run(partial(self._frames.fill, self._decode(start_seconds, end_seconds)))
+        frames = self._decode(request.start_seconds, request.end_seconds)
+        self._decoder.run(partial(self._frames.fill, frames))
         if self._speaker:
-            self._speaker.cue(start_seconds)
+            self._speaker.cue(request)
 
     def poll(self) -> Tick:
         if self._began_at is None:
             if self._frames.peek() is None or (self._speaker and not self._speaker.ready):
-                return Tick(self._start_seconds, finished=self._frames.exhausted)
+                return Tick(self._request.start_seconds, finished=self._frames.exhausted)
             self._began_at = time.monotonic()
         if self._speaker:
             self._speaker.pump()
@@ -66,7 +79,7 @@ class OwnEngine(QObject):
             image, self._shown_until = frame.image, frame.end_seconds
             self._frames.pop()
         ran_out = self._frames.exhausted and position >= self._shown_until
-        return Tick(position, image, finished=ran_out or position >= self._end_seconds)
+        return Tick(position, image, finished=ran_out or position >= self._request.end_seconds)
 
     def stop(self) -> None:
         self._decoder.forget()
@@ -88,14 +101,30 @@ class OwnEngine(QObject):
 
     def _position(self) -> float:
         began_at = self._began_at
-        return self._start_seconds + (time.monotonic() - began_at if began_at else 0)
+        elapsed = time.monotonic() - began_at if began_at else 0
+        return self._request.start_seconds + elapsed * self._request.speed
 
     def _image(self, frame: Frame) -> QImage:
         return to_image(frame.rgb_within(*self.box_pixels))
 
+    def _stepped(self, seconds: float, count: int) -> tuple[float, QImage]:
+        """Stepping forward carries on decoding, rather than going back to the keyframe."""
+        if self._cursor and self._cursor[0].time_seconds == seconds:
+            frame, later = self._cursor
+        else:
+            frame = next(later := self._video.frames(seconds))
+        for _ in range(count):
+            frame = next(later, frame)
+        for _ in range(-count):
+            frame = next(
+                later := self._video.frames(max(0, frame.time_seconds - TOLERANCE_SECONDS))
+            )
+        self._cursor = frame, later
+        return frame.time_seconds, self._image(frame)
+
     def _decode(self, start_seconds: float, end_seconds: float) -> Iterator[_Decoded]:
         """Yield the span's frames, and the one after, whose time says that the video goes on."""
-        converted_at = 0.0
+        converted_at, self._cursor = 0.0, None
         for frame in self._video.frames(start_seconds):
             if frame.time_seconds >= end_seconds - TOLERANCE_SECONDS:
                 yield _Decoded(float("inf"), float("inf"), QImage())

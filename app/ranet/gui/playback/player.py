@@ -7,11 +7,12 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from feature_extractors.video import VideoReader
-from ranet.gui.playback.engine import Engine
+from ranet.gui.playback.engine import Engine, Request
 from ranet.gui.playback.own_engine import OwnEngine
 from ranet.gui.playback.qt_engine import QtEngine, qt_plays_well
 from ranet.gui.state import Topic, ViewerState
 
+SPEEDS = (0.25, 0.5, 0.75, 1, 1.5, 2, 4)
 TICK_MILLISECONDS = 8
 JUST_INSIDE_SECONDS = 0.002
 
@@ -29,6 +30,7 @@ class Player(QObject):
         self._own: OwnEngine | None = None
         self.engine: Engine | None = None
         self._end_seconds = math.inf
+        self._steps = 0
         self._timer = QTimer(self, interval=TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
 
@@ -44,9 +46,9 @@ class Player(QObject):
         if not (self.engine and self._own):
             return
         self._own.stop()
-        self._end_seconds = end_seconds
+        state, self._end_seconds, self._steps = self._state, end_seconds, 0
         self.engine.set_muted(self._state.muted)
-        self.engine.start(start_seconds, end_seconds)
+        self.engine.start(Request(start_seconds, end_seconds, state.speed, state.sound_track))
         self._timer.start()
         self._report(start_seconds, playing=True)
 
@@ -69,12 +71,43 @@ class Player(QObject):
 
     def seek(self, seconds: float) -> None:
         seconds = max(0, min(seconds, self._state.duration_seconds - JUST_INSIDE_SECONDS))
-        self._end_seconds = math.inf
+        self._end_seconds, self._steps = math.inf, 0
         if self._state.playing:
             self.play(seconds)
         elif self._own:
             self._own.still(seconds, self.picture_changed.emit)
             self._report(seconds, playing=False)
+
+    def step(self, frames: int) -> None:
+        """Pause, and move by whole frames. Presses made while it decodes add up."""
+
+        def show(landed: tuple[float, QImage]) -> None:
+            self._steps = 0
+            self.picture_changed.emit(landed[1])
+            self._report(landed[0], playing=False)
+
+        self.pause()
+        self._steps += frames
+        if self._own:
+            self._own.step(self._state.playhead_seconds, self._steps, show)
+
+    def change_speed(self, steps: int) -> None:
+        self.set_speed(
+            SPEEDS[min(max(SPEEDS.index(self._state.speed) + steps, 0), len(SPEEDS) - 1)]
+        )
+
+    def set_speed(self, speed: float) -> None:
+        self._state.speed = speed
+        self._carry_on()
+
+    def set_sound_track(self, index: int) -> None:
+        tracks = self._state.info.sound_tracks if self._state.info else ()
+        self._state.sound_track = index % max(1, len(tracks))
+        self._carry_on()
+
+    def toggle_loop(self) -> None:
+        self._state.looping = not self._state.looping
+        self._state.changed(Topic.PLAYBACK)
 
     def toggle_mute(self) -> None:
         self._state.muted = not self._state.muted
@@ -102,8 +135,16 @@ class Player(QObject):
             self.picture_changed.emit(tick.image)
         limit = min(self._end_seconds, self._state.duration_seconds) - JUST_INSIDE_SECONDS
         self._report(min(tick.position_seconds, limit), playing=True)
-        if tick.finished:
+        if tick.finished and self._state.looping:
+            span = self._state.selection if self._end_seconds < math.inf else None
+            self.play(*((span.start_seconds, span.end_seconds) if span else (0,)))
+        elif tick.finished:
             self.pause()
+
+    def _carry_on(self) -> None:
+        if self._state.playing:
+            self.play(self._state.playhead_seconds, self._end_seconds)
+        self._state.changed(Topic.PLAYBACK)
 
     def _report(self, seconds: float, playing: bool) -> None:
         self._state.playhead_seconds, self._state.playing = seconds, playing

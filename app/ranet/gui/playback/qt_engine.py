@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtMultimedia import QAudioOutput, QMediaPlayer, QVideoFrame, QVideoSink
 
 from feature_extractors.video import VideoInfo
-from ranet.gui.playback.engine import TOLERANCE_SECONDS, Tick
+from ranet.gui.playback.engine import TOLERANCE_SECONDS, Request, Tick
 
 FIRST_FRAME_TIMEOUT_SECONDS = 3.0
 SEEK_TOLERANCE_SECONDS = 0.25
@@ -27,7 +27,7 @@ def qt_plays_well(info: VideoInfo) -> bool:
 class QtEngine(QObject):
     def __init__(self, path: Path, parent: QObject) -> None:
         super().__init__(parent)
-        self._start_seconds = self._end_seconds = 0.0
+        self._request = Request()
         self._frame: QVideoFrame | None = None
         self._frame_seconds: float | None = None
         self._asked_at = 0.0
@@ -39,8 +39,8 @@ class QtEngine(QObject):
         self._sink.videoFrameChanged.connect(self._take)
         self._media.setSource(QUrl.fromLocalFile(path))
 
-    def start(self, start_seconds: float, end_seconds: float) -> None:
-        self._start_seconds, self._end_seconds = start_seconds, end_seconds
+    def start(self, request: Request) -> None:
+        self._request = request
         self._frame = self._frame_seconds = None
         self._asked_at = time.monotonic()
         self._waiting_for_media = True
@@ -50,10 +50,10 @@ class QtEngine(QObject):
         self._play_once_loaded()
         if self._frame_seconds is None:
             is_late = time.monotonic() > self._asked_at + FIRST_FRAME_TIMEOUT_SECONDS
-            return Tick(self._start_seconds, failed=is_late or self._has_error())
+            return Tick(self._request.start_seconds, failed=is_late or self._has_error())
         frame, self._frame = self._frame, None
         position = max(self._media.position() / 1000, self._frame_seconds)
-        reached_end = position >= self._end_seconds - TOLERANCE_SECONDS
+        reached_end = position >= self._request.end_seconds - TOLERANCE_SECONDS
         image = frame.toImage() if frame else None
         return Tick(
             position,
@@ -82,16 +82,19 @@ class QtEngine(QObject):
         """Qt drops a position that is set while the file is still loading."""
         if self._waiting_for_media and self._media.mediaStatus() != Status.LoadingMedia:
             self._waiting_for_media = False
-            self._media.setPosition(round(self._start_seconds * 1000))
+            self._media.setPlaybackRate(self._request.speed)
+            if len(self._media.audioTracks()) > 1:
+                self._media.setActiveAudioTrack(self._request.sound_track)
+            self._media.setPosition(round(self._request.start_seconds * 1000))
             self._media.play()
 
     def _take(self, frame: QVideoFrame) -> None:
         if not frame.isValid():
             return
         seconds = frame.startTime() / 1e6
-        is_expected = abs(seconds - self._start_seconds) <= SEEK_TOLERANCE_SECONDS
+        is_expected = abs(seconds - self._request.start_seconds) <= SEEK_TOLERANCE_SECONDS
         if self._frame_seconds is None and not is_expected:
             return  # It was on its way before the seek.
         self._frame_seconds = seconds
-        if seconds < self._end_seconds - TOLERANCE_SECONDS:
+        if seconds < self._request.end_seconds - TOLERANCE_SECONDS:
             self._frame = frame

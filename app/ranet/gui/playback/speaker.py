@@ -8,6 +8,7 @@ from PySide6.QtMultimedia import QAudioFormat, QAudioSink, QMediaDevices
 
 from feature_extractors.video.sound import CHANNELS, read_sound
 from ranet.gui.background import Background
+from ranet.gui.playback.engine import Request
 from ranet.gui.playback.feed import Feed
 
 RATE = 48_000
@@ -18,14 +19,14 @@ class Speaker(QObject):
 
     def __init__(self, path: Path, origin_seconds: float, parent: QObject) -> None:
         super().__init__(parent)
-        self._read = partial(read_sound, path, origin_seconds, rate=RATE)
+        self._read = partial(read_sound, path, origin_seconds)
         self._decoder = Background(self)
         self._blocks: Feed[bytearray] | None = None
         self._sink: QAudioSink | None = None
         self._pipe: QIODevice | None = None
         self._muted = False
 
-    def cue(self, start_seconds: float) -> None:
+    def cue(self, request: Request) -> None:
         """Start decoding. Nothing is heard until `pump` is called."""
         self.stop()
         device = QMediaDevices.defaultAudioOutput()
@@ -38,7 +39,9 @@ class Speaker(QObject):
         self._sink = QAudioSink(device, sound_format, self)
         self.set_muted(self._muted)
         self._blocks = Feed(32)
-        blocks = (bytearray(block.data) for block in self._read(start_seconds))
+        # Speed changes the pitch, as on a tape.
+        sound = self._read(request.start_seconds, round(RATE / request.speed), request.sound_track)
+        blocks = (bytearray(block.data) for block in sound)
         self._decoder.run(partial(self._blocks.fill, blocks))
 
     @property

@@ -1,21 +1,24 @@
 """The strips at the foot of the window: what is needed, what is running, and what went wrong."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFileDialog, QFrame, QProgressBar, QWidget
 
 from feature_extractors.weights import format_size
 from ranet.gui.controller import Controller
 from ranet.gui.state import Topic
+from ranet.gui.views.dialogs import ask_for_features
 from ranet.gui.views.widgets import button, label, lay_out, row, shrinking
 from ranet.inventory import WeightsInfo
 from ranet.timecode import format_time
 from ranet_core.progress import Progress
 
 BAR_STEPS = 1000
+NOTICE_MILLISECONDS = 6000
 
 
 class TimeLeft:
@@ -26,7 +29,8 @@ class TimeLeft:
         self._began_at = 0.0
 
     def describe(self, progress: Progress, now: float) -> str:
-        if progress.task != self._first.task or progress.done < self._first.done:
+        is_new = progress.task != self._first.task or progress.done < self._first.done
+        if is_new or not self._first.total:
             self._first, self._began_at = progress, now
         gained = progress.done - self._first.done
         if gained <= 0 or not progress.total:
@@ -41,10 +45,31 @@ def describe_downloads(missing: Sequence[WeightsInfo], separator: str) -> str:
     )
 
 
-def ask_for_features(parent: QWidget, controller: Controller) -> None:
-    kinds = "Features (*.npy *.hdf5 *.h5);;All files (*)"
-    if file := QFileDialog.getOpenFileName(parent, "This video's features", "", kinds)[0]:
-        controller.use_features(Path(file))
+class ProgressStrip(QFrame):
+    def __init__(self, on_cancel: Callable[[], None]) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self._time_left = TimeLeft()
+        self._task, self._estimate = shrinking(label()), label(style="faint")
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setAccessibleName("Progress")
+        self.cancel = button("Cancel", on_cancel, "small")
+        lay_out(
+            self,
+            (self._task, 2),
+            (self._bar, 3),
+            self._estimate,
+            self.cancel,
+            across=True,
+            margin=6,
+        )
+
+    def draw(self, progress: Progress | None) -> None:
+        self._estimate.setText(self._time_left.describe(progress or Progress(""), time.monotonic()))
+        if progress:
+            self._task.setText(progress.task)
+            self._bar.setRange(0, BAR_STEPS if progress.total else 0)
+            self._bar.setValue(round(BAR_STEPS * progress.done / (progress.total or 1)))
 
 
 class Banners(QWidget):
@@ -52,57 +77,59 @@ class Banners(QWidget):
 
     def __init__(self, controller: Controller, for_video: bool = True) -> None:
         super().__init__()
-        self._controller, self._for_video = controller, for_video
-        self._time_left = TimeLeft()
-        self.problem, self.needed = label(wrap=True), label(wrap=True)
-        self.task, self.estimate = shrinking(label()), label(style="faint")
-        self._bar = QProgressBar(textVisible=False)
+        self._controller, self._for_video, state = controller, for_video, controller.state
+        self.problem, self.notice, self.needed = (label(wrap=True) for _ in range(3))
+        self.work = ProgressStrip(controller.tasks.cancel)
+        self.exporting = ProgressStrip(controller.exporter.tasks.cancel)
         self.download = button("Download", controller.models.install, "primary")
-        self.cancel = button("Cancel", controller.tasks.cancel)
-        self.resume = button("Resume indexing", controller.index, "primary")
+        self.resume = button("Resume indexing", controller.searches.index, "primary")
         self.features = button(
             "Choose features…", partial(ask_for_features, self, controller), "primary"
         )
-        dismiss = button("Dismiss", lambda: controller.complain(""))
+        dismiss = button("Dismiss", lambda: state.complain(""), "small")
         from_folder = button("Use a folder…", self._install_from_folder)
         paused = label("Indexing is stopped. Searches cover only the part that is done.")
         no_reader = label(
             "This model cannot read video. It needs this video's ready-made features."
         )
-        self._rows = [row((self.problem, 1), dismiss, margin=8, style="problem")] + [
-            row(*children, margin=8, style="banner")
+        self._strips = [row((self.problem, 1), dismiss, margin=6, style="problem"), self.work] + [
+            row(*children, margin=6, style="banner")
             for children in (
-                ((self.task, 2), (self._bar, 3), self.estimate, self.cancel),
+                ((self.notice, 1),),
                 ((self.needed, 1), from_folder, self.download),
                 ((no_reader, 1), self.features),
                 ((paused, 1), self.resume),
             )
         ]
-        lay_out(self, *self._rows)
-        controller.state.watch(self._draw, Topic.STATUS)
+        lay_out(self, *self._strips, self.exporting, spacing=4)
+        self._expiry = QTimer(self, singleShot=True, interval=NOTICE_MILLISECONDS)
+        self._expiry.timeout.connect(lambda: state.announce(""))
+        state.watch(self._draw, Topic.STATUS)
 
     def _draw(self) -> None:
         state = self._controller.state
-        progress, missing = state.progress, state.missing_weights
-        is_idle = progress is None and self._for_video
+        work, export = state.progress.get("work"), state.progress.get("export")
+        is_idle, missing = work is None and self._for_video, state.missing_weights
         shown = (
             bool(state.problem),
-            progress is not None,
+            work is not None,
+            bool(state.notice) and self._for_video,
             is_idle and bool(missing),
-            is_idle and state.needs_features and state.video is not None,
-            is_idle and state.can_search and not state.indexed,
+            is_idle and bool(state.video) and any(map(state.needs_features, state.panes)),
+            is_idle and any(state.can_search(pane) and not pane.indexed for pane in state.panes),
+            export is not None and self._for_video,
         )
-        for strip, is_shown in zip(self._rows, shown, strict=True):
+        for strip, is_shown in zip([*self._strips, self.exporting], shown, strict=True):
             strip.setVisible(is_shown)
         self.setVisible(any(shown) and self.parent() is not None)
+        if state.notice != self.notice.text():
+            self._expiry.start()
         self.problem.setText(state.problem)
+        self.notice.setText(state.notice)
         items = describe_downloads(missing, " and ")
         self.needed.setText(f"Searching needs a download: {items}. After that it works offline.")
-        self.estimate.setText(self._time_left.describe(progress or Progress(""), time.monotonic()))
-        if progress:
-            self.task.setText(progress.task)
-            self._bar.setRange(0, BAR_STEPS if progress.total else 0)
-            self._bar.setValue(round(BAR_STEPS * progress.done / (progress.total or 1)))
+        self.work.draw(work)
+        self.exporting.draw(export)
 
     def _install_from_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "The folder that holds the weights"):

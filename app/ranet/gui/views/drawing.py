@@ -1,9 +1,10 @@
 """Marks that look the same in the list, the timeline and the heatmap."""
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
 
 from ranet.gui import theme
+from ranet.gui.state import Pane, ViewerState
 
 RANK_PIXELS = 18
 
@@ -14,13 +15,25 @@ def fill_rounded(painter: QPainter, box: QRectF, colour: QColor, radius: float) 
     painter.fillPath(path, colour)
 
 
-def draw_fitted(painter: QPainter, box: QRectF, image: QImage, aspect: float) -> None:
-    """Draw an image as large as fits in the middle of a box."""
-    size = QSizeF(aspect, 1).scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio)
-    target = QRectF(QPointF(), size)
-    target.moveCenter(box.center())
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(target, image)
+def draw_fitted(painter: QPainter, box: QRectF, image: QImage) -> None:
+    """Draw an image as large as fits in the middle of a black box."""
+    painter.fillRect(box, Qt.GlobalColor.black)
+    if not image.isNull():
+        size = image.size().toSizeF().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        target = QRectF(QPointF(), size)
+        target.moveCenter(box.center())
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(target, image)
+
+
+def pane_colour(state: ViewerState, pane: Pane, rank_index: int) -> str:
+    """Return the colour of one of a pane's moments. Weak ones are grey."""
+    colours = theme.current()
+    if rank_index == pane.rank_index(state.untrimmed):
+        return colours.selected
+    if not (pane.result and pane.result.found):
+        return colours.faint
+    return colours.accent if pane is state.main else colours.second
 
 
 def rank_box(centre: QPointF) -> QRectF:

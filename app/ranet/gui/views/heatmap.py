@@ -4,45 +4,47 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from ranet.gui import theme
 from ranet.gui.controller import Controller
-from ranet.gui.state import Span, Topic
-from ranet.gui.views.drawing import RANK_PIXELS, draw_rank, rank_box
+from ranet.gui.state import Pane, Topic, span_of
+from ranet.gui.views.drawing import RANK_PIXELS, draw_rank, pane_colour, rank_box
 from ranet.gui.views.plots import TimePlot
-from ranet.gui.views.widgets import STRETCH, Panel, column, label, shrinking
-from ranet.timecode import format_span
+from ranet.results import Moment
 from ranet_core import ScoreMap
 
 Cell = tuple[int, int]
-SIDE_PIXELS = 70
+SIDE_PIXELS = 62
 """How much more room the axes and the colour bar take across than down."""
 
 
 class Heatmap(TimePlot):
     """Cells are drawn evenly, although a clip's edge may have moved a little to meet a cut."""
 
-    hovered = Signal(str)
+    pointed = Signal()
 
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, pane: Pane) -> None:
         super().__init__("bottom", "left")
-        self._controller, self._state = controller, controller.state
+        self._controller, self._state, self._pane = controller, controller.state, pane
         self._map: ScoreMap | None = None
         self._grid_seconds = np.zeros(1)
+        self._playhead_x = 0
+        self.has_pointer = False
         self.setAccessibleName("Score map")
+        self.setToolTip("Click a cell to play it. The wheel zooms; the right button shows it all.")
         self.view_box.setAspectLocked()
         self.getAxis("bottom").setLabel("start")
         self.getAxis("left").setLabel("end")
         self.image = pg.ImageItem(axisOrder="col-major")
         self.addItem(self.image)
-        self._bar = pg.ColorBarItem((0, 1), width=10, colorMap="viridis", interactive=False)
+        self._bar = pg.ColorBarItem((0, 1), width=8, colorMap="viridis", interactive=False)
         self._bar.setImageItem(self.image, insert_in=self.getPlotItem())
         self._bar.getAxis("left").setLabel("score")
-        self._bar.axis.setWidth(28)
+        self._bar.axis.setWidth(26)
         self.getPlotItem().setContentsMargins(0, 8, 0, 0)
         self._state.watch(self._draw, Topic.RESULT, Topic.SELECTION)
-        self._state.watch(self.viewport().update, Topic.PLAYBACK)
+        self._state.watch(self._follow_playhead, Topic.PLAYBACK)
+        self._state.watch(self.viewport().update, Topic.HOVER)
 
     def cell_box(self, cell: Cell) -> QRectF:
         (left, right), (low, high) = (self._grid_seconds[i : i + 2] for i in cell)
@@ -51,113 +53,133 @@ class Heatmap(TimePlot):
     def draw_marks(self, painter: QPainter) -> None:
         if self._map is None:
             return
-        state, colours, edges = self._state, theme.current(), self._map.edges_seconds
-        if edges[0] <= state.playhead_seconds <= edges[-1]:
-            at = float(np.interp(state.playhead_seconds, edges, self._grid_seconds))
-            point = self.to_pixels(at, at)
+        state, colours, shown = self._state, theme.current(), self._map
+        chosen = shown.cell(*span_of(state.untrimmed)) if state.untrimmed else None
+        if chosen and state.explaining:
+            self._draw_attention(painter, chosen)
+        if shown.start_seconds <= state.playhead_seconds <= shown.end_seconds:
+            at = self._on_grid(state.playhead_seconds)
             painter.setPen(QPen(theme.translucent(colours.playhead, 0.8), 1))
-            painter.drawLine(QLineF(self.to_pixels(at, edges[-1]), point))
-            painter.drawLine(QLineF(self.to_pixels(edges[0], at), point))
-        for index, cell in reversed(self._ranked_cells()):
-            is_selected = index == state.rank_index(state.selection)
-            colour = colours.selected if is_selected else colours.accent
+            for far in ((at, shown.end_seconds), (shown.start_seconds, at)):
+                painter.drawLine(QLineF(self.to_pixels(*far), self.to_pixels(at, at)))
+        if state.hovered and (cell := shown.cell(*state.hovered)):
+            point, box = self.cell_box(cell).center(), self.plot_box()
+            painter.setPen(QPen(theme.translucent(colours.text, 0.5), 1))
+            painter.drawLine(QLineF(box.left(), point.y(), box.right(), point.y()))
+            painter.drawLine(QLineF(point.x(), box.top(), point.x(), box.bottom()))
+        for index, cell, centre in reversed(self._ranked()):
+            colour = pane_colour(state, self._pane, index)
             painter.setPen(QPen(QColor("white"), 1))
             painter.drawRect(self.cell_box(cell))
             painter.setPen(QPen(theme.translucent(colour, 0.8), 1))
-            painter.drawLine(QLineF(self.cell_box(cell).bottomRight(), self._rank_centre(cell)))
-            draw_rank(painter, self._rank_centre(cell), index, colour)
-        if state.selection and (selected := self._cell_of(state.selection)):
+            painter.drawLine(QLineF(self.cell_box(cell).bottomRight(), centre))
+            draw_rank(painter, centre, index, colour)
+        if chosen:
             painter.setPen(QPen(QColor(colours.selected), 2))
-            painter.drawRect(self.cell_box(selected).adjusted(-1, -1, 1, 1))
+            painter.drawRect(self.cell_box(chosen).adjusted(-1, -1, 1, 1))
+        half = (self._grid_seconds[1] - self._grid_seconds[0]) / 2
+        painter.setPen(QPen(QColor(colours.truth), 2))
+        for start, end in state.true_spans(self._pane.query):
+            if shown.start_seconds <= start < shown.end_seconds:
+                painter.drawEllipse(
+                    self.to_pixels(self._on_grid(start) + half, self._on_grid(end) - half), 7, 7
+                )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() != Qt.MouseButton.LeftButton:
-            super().mousePressEvent(event)
-        elif span := self._span_at(event.position()):
-            self._controller.play_span(span, self._map)
+        if event.button() == Qt.MouseButton.RightButton:
+            self._show_all()
+        elif event.button() != Qt.MouseButton.LeftButton:
+            super().mousePressEvent(event)  # The middle button pans.
+        elif moment := self._moment_at(event.position()):
+            self._controller.play(moment, pinned=self._pane)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        span = self._span_at(event.position())
-        self.hovered.emit(self.describe(span) if span else "not scored")
-
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        super().resizeEvent(event)
-        self.setMaximumHeight(max(160, self.width() - SIDE_PIXELS))
+        moment = self._moment_at(event.position())
+        self.has_pointer = self.plot_box().contains(event.position())
+        self._state.hover(span_of(moment) if moment else None)
+        self.pointed.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.hovered.emit("")
+        self.has_pointer = False
+        self._state.hover(None)
+        self.pointed.emit()
 
-    def describe(self, span: Span) -> str:
-        start, end = span.start_seconds, span.end_seconds
-        text = f"{format_span(start, end)} ({end - start:.1f} s)"
-        if self._map and (cell := self._cell_of(span)):
-            text += f", score {self._map.scores[cell]:.2f}"
-        index = self._state.rank_index(span)
-        return text if index is None else f"{text}, rank {index + 1}"
+    def _on_grid(self, seconds: float) -> float:
+        edges = self._map.edges_seconds if self._map else self._grid_seconds
+        return float(np.interp(seconds, edges, self._grid_seconds))
 
-    def _cell_of(self, span: Span) -> Cell | None:
-        return self._map.cell(span.start_seconds, span.end_seconds) if self._map else None
+    def _draw_attention(self, painter: QPainter, cell: Cell) -> None:
+        """Grow a bar from each cell of the row and the column, as long as its weight."""
+        explanation = self._pane.explanation
+        if explanation is None or explanation.attention is None:
+            return
+        lengths = 30 * explanation.attention / explanation.attention.max()
+        colour = theme.translucent(theme.current().selected, 0.85)
+        for clip, (by_end, by_start) in enumerate(lengths.T):
+            box = self.cell_box((cell[0], clip))
+            painter.fillRect(
+                QRectF(box.center().x(), box.top(), -by_end, box.height()).normalized(), colour
+            )
+            box = self.cell_box((clip, cell[1]))
+            painter.fillRect(
+                QRectF(box.left(), box.center().y(), box.width(), -by_start).normalized(), colour
+            )
 
-    def _ranked_cells(self) -> list[tuple[int, Cell]]:
-        cells = (self._cell_of(Span.of(moment)) for moment in self._state.moments)
-        return [(index, cell) for index, cell in enumerate(cells) if cell]
-
-    def _rank_centre(self, cell: Cell) -> QPointF:
-        """Put the number across the diagonal, where no cell is, but inside the plot."""
-        middle = (self._grid_seconds[cell[0]] + self._grid_seconds[cell[1] + 1]) / 2
-        offset = RANK_PIXELS / 2 + self.cell_box(cell).width() / 2 + 2
-        centre = self.to_pixels(middle, middle) + QPointF(offset, offset)
+    def _ranked(self) -> list[tuple[int, Cell, QPointF]]:
+        """Place each rank's number across the diagonal, where no cell is, clear of better ones."""
+        placed: list[tuple[int, Cell, QPointF]] = []
         limit = self.plot_box().bottomRight() - QPointF(RANK_PIXELS, RANK_PIXELS) / 2
-        return QPointF(min(centre.x(), limit.x()), min(centre.y(), limit.y()))
+        for index, moment in enumerate(self._pane.moments):
+            if self._map and (cell := self._map.cell(*span_of(moment))):
+                middle = (self._grid_seconds[cell[0]] + self._grid_seconds[cell[1] + 1]) / 2
+                offset = RANK_PIXELS / 2 + self.cell_box(cell).width() / 2 + 2
+                centre = self.to_pixels(middle, middle) + QPointF(offset, offset)
+                centre = QPointF(min(centre.x(), limit.x()), min(centre.y(), limit.y()))
+                while any(rank_box(centre).intersects(rank_box(other)) for _, _, other in placed):
+                    centre += QPointF(0, 4) if centre.y() + 4 < limit.y() else QPointF(4, 0)
+                placed.append((index, cell, centre))
+        return placed
 
-    def _span_at(self, point: QPointF) -> Span | None:
-        if self._map is None or not self.plot_box().contains(point):
+    def _moment_at(self, point: QPointF) -> Moment | None:
+        if not (self._map and self._state.video and self.plot_box().contains(point)):
             return None
-        for index, cell in self._ranked_cells():
-            if rank_box(self._rank_centre(cell)).contains(point):
-                return Span.of(self._state.moments[index])
+        for index, _, centre in self._ranked():
+            if rank_box(centre).contains(point):
+                return self._pane.moments[index]
         start, end = np.searchsorted(self._grid_seconds, self.from_pixels(point).toTuple()) - 1
         if not 0 <= start <= end < len(self._map.scores) or np.isnan(self._map.scores[start, end]):
             return None
-        candidate = self._map.span(start, end)
-        return Span(candidate.start_seconds, candidate.end_seconds)
+        span = self._map.span(start, end)
+        return Moment(
+            self._state.video, span.start_seconds, span.end_seconds, span.score, self._pane.query
+        )
+
+    def _follow_playhead(self) -> None:
+        x = round(self.to_pixels(self._on_grid(self._state.playhead_seconds)).x())
+        if x != self._playhead_x:
+            self._playhead_x = x
+            self.viewport().update()
+
+    def _show_all(self) -> None:
+        first, last = self._grid_seconds[[0, -1]]
+        self.view_box.setRange(xRange=(first, last), yRange=(first, last), padding=0.01)
 
     def _draw(self) -> None:
         self.colour_axes(self._bar.axis, self._bar.getAxis("left"))
-        self.image.setOpacity(0.35 if self._state.searching else 1)
-        if (shown := self._state.score_map) is not self._map and shown is not None:
-            first, last = shown.edges_seconds[[0, -1]]
-            self._grid_seconds = np.linspace(first, last, len(shown.edges_seconds))
-            extent = QRectF(first, first, last - first, last - first)
-            self.image.setImage(shown.scores, levels=(0, 1), rect=extent)
-            self.view_box.setRange(extent, padding=0.01)
+        self.image.setOpacity(0.35 if self._pane.searching else 1)
+        shown, before = self._pane.score_map, self._map
         self._map = shown
+        if shown is not None and shown is not before:
+            first, last = shown.start_seconds, shown.end_seconds
+            self._grid_seconds = np.linspace(first, last, len(shown.edges_seconds))
+            self.image.setImage(
+                shown.scores, levels=(0, 1), rect=(first, first, last - first, last - first)
+            )
+            self._show_all()
         self.viewport().update()
 
-
-class HeatmapPanel(Panel):
-    def __init__(self, controller: Controller) -> None:
-        super().__init__()
-        self._state = controller.state
-        self.plot = Heatmap(controller)
-        self.read_out = shrinking(label(style="faint"))
-        empty = label(
-            "After a search, this shows RaNet's score for every start and end.", "faint", wrap=True
-        )
-        empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(empty)
-        self._pages.addWidget(column((self.plot, 100), STRETCH))
-        self.setMinimumWidth(300)
-        self.fill(label("Score map", "heading"), (self._pages, 1), self.read_out)
-        self.plot.hovered.connect(self._draw)
-        self._state.watch(self._draw, Topic.RESULT, Topic.SELECTION)
-
-    def _draw(self, hovered: str = "") -> None:
-        state = self._state
-        self._pages.setCurrentIndex(1 if state.score_map else 0)
-        usual = (
-            self.plot.describe(state.selection) if state.selection else "Click a cell to play it."
-        )
-        self.read_out.setText((hovered or usual) if state.score_map else "")
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if getattr(self, "_map", None):  # pyqtgraph resizes before this class is set up.
+            self._show_all()

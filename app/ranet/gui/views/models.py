@@ -60,14 +60,14 @@ class ModelManager(QDialog):
         return item.text(0) if item and item.parent() else ""
 
     def _draw(self) -> None:
-        stock, chosen = self._state.inventory, self._chosen() or self._state.model
+        stock, chosen = self._state.inventory, self._chosen() or self._state.main.model
         self.table.clear()
         if stock is None:
             return
         models = []
         for m in stock.models.values():
             needs = ", ".join(weights.name for weights in stock.missing(m))
-            ready = "In use" if m.name == self._state.model else "Ready"
+            ready = "In use" if m.name == self._state.main.model else "Ready"
             state = f"Needs {needs}" if needs else ready
             models.append([m.name, state, format_size(m.size_bytes), m.licence, m.description])
         weights = [
@@ -103,7 +103,7 @@ class ModelManager(QDialog):
         if stock := self._state.inventory:
             model, weights = stock.models.get(self._chosen()), stock.weights.get(self._chosen())
             lacks = bool(stock.missing(model)) if model else bool(weights and not weights.installed)
-            self.use.setEnabled(bool(model and model.name != self._state.model))
+            self.use.setEnabled(bool(model and model.name != self._state.main.model))
             self.download.setEnabled(lacks)
             self._from_file.setEnabled(bool(weights))
             self.remove.setEnabled(

@@ -8,9 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QGraphicsView
 
 from ranet.gui import theme
-from ranet.timecode import format_time
-
-ROUND_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
+from ranet.timecode import format_time, tick_seconds
 
 
 class TimeAxis(pg.AxisItem):
@@ -19,7 +17,7 @@ class TimeAxis(pg.AxisItem):
     def tickSpacing(self, low: float, high: float, pixels: float) -> list[tuple[float, float]]:
         label_pixels = (56 if high < 3600 else 70) if self.orientation == "bottom" else 36
         least = (high - low) * label_pixels / max(pixels, 1)
-        return [(next((step for step in ROUND_SECONDS if step >= least), 36_000), 0)]
+        return [(tick_seconds(least), 0)]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         return [format_time(v, 1 if spacing < 1 else 0) if v >= 0 else "" for v in values]

@@ -1,17 +1,19 @@
 """The empty window."""
 
-from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 
 from ranet.gui.controller import Controller
+from ranet.gui.views.dialogs import ask_for_videos
 from ranet.gui.views.widgets import STRETCH, Panel, button, label, row
 from ranet_resources import ICON, SAMPLE_VIDEO
 
 
 class Welcome(Panel):
-    def __init__(self, controller: Controller, ask_for_videos: Callable[[], None]) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
         icon = label()
         icon.setPixmap(QIcon(str(ICON)).pixmap(80, 80))
@@ -23,6 +25,26 @@ class Welcome(Panel):
         for line in (icon, title, steps, privacy):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.sample = button("Try the sample", lambda: controller.open([SAMPLE_VIDEO]))
-        choose = button("Open a video…", ask_for_videos, "primary")
-        buttons = row(STRETCH, choose, self.sample, STRETCH, margin=12)
-        self.fill(STRETCH, icon, title, steps, buttons, privacy, STRETCH)
+        choices = [
+            button("Open a video…", partial(ask_for_videos, self, controller), "primary"),
+            self.sample,
+        ]
+        if count := len(controller.state.kept):
+            choices.append(button(f"Kept moments ({count})", partial(controller.show_kept, True)))
+        recent = [
+            button(path.name[:36].replace("&", "&&"), partial(controller.open, [path]), "chip")
+            for path in map(Path, controller.settings.history("recent")[:4])
+        ]
+        again = row(
+            STRETCH, label("Recent:" if recent else "", "faint"), *recent, STRETCH, margin=12
+        )
+        self.fill(
+            STRETCH,
+            icon,
+            title,
+            steps,
+            row(STRETCH, *choices, STRETCH, margin=12),
+            privacy,
+            again,
+            STRETCH,
+        )

@@ -41,6 +41,14 @@ def button(text: str, on_click: Callable[[], object], style: str = "") -> QPushB
     return widget
 
 
+def switch(text: str, on_click: Callable[[], object], tip: str) -> QPushButton:
+    """Make a small button that stays down. The view sets that from the state."""
+    widget = button(text, on_click, "small")
+    widget.setCheckable(True)
+    widget.setToolTip(tip)
+    return widget
+
+
 def confirm(parent: QWidget, question: str) -> bool:
     answers = QMessageBox.StandardButton
     box = QMessageBox(
@@ -100,7 +108,7 @@ class Panel(QFrame):
 
     def fill(self, *children: Child) -> None:
         self.setObjectName("panel")
-        lay_out(self, *children, margin=10)
+        lay_out(self, *children, margin=8, spacing=6)
 
 
 def panel(*children: Child) -> Panel:

@@ -1,0 +1,42 @@
+"""The export formats, by name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ranet_core import RanetError
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    title: str
+    suffix: str
+    one_file_per: str = ""
+    """Either "video", for a format that cannot name a video, or "moment"."""
+
+
+FORMATS = {
+    "mp4": Format("One MP4 reel", ".mp4"),
+    "clips": Format("An MP4 for each moment", ".mp4", "moment"),
+    "xml": Format("FCP7 XML, for Premiere and Resolve", ".xml"),
+    "fcpxml": Format("FCPXML, for Final Cut Pro", ".fcpxml"),
+    "otio": Format("OpenTimelineIO", ".otio"),
+    "edl": Format("CMX 3600 EDL", ".edl"),
+    "csv": Format("CSV, for spreadsheets", ".csv"),
+    "losslesscut": Format("CSV, for LosslessCut", ".csv", "video"),
+    "json": Format("JSON", ".json"),
+    "srt": Format("SRT subtitles", ".srt", "video"),
+    "annotations": Format("Annotations, for training", ".jsonl"),
+}
+
+
+def choose_format(path: Path, name: str | None) -> str:
+    """Return the named format, or else the first with the file's extension."""
+    by_suffix = (key for key, each in FORMATS.items() if each.suffix == path.suffix.lower())
+    name = name.lower() if name else next(by_suffix, None)
+    if name not in FORMATS:
+        raise RanetError(
+            f"Cannot tell how to export {path}. End its name in one of "
+            f"{', '.join(dict.fromkeys(each.suffix for each in FORMATS.values()))}, "
+            f"or name a format: {', '.join(FORMATS)}."
+        )
+    return name

@@ -1,0 +1,76 @@
+"""Moments as rows of text."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+from ranet.export.timeline import label_of
+from ranet.results import Moment
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from taking a cell for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell
+
+
+def _csv(rows: Iterable[Sequence[str]]) -> str:
+    out = io.StringIO()
+    csv.writer(out).writerows(rows)
+    return out.getvalue()
+
+
+def _numbers(moment: Moment) -> list[str]:
+    return [f"{value:.3f}" for value in (moment.start_seconds, moment.end_seconds, moment.score)]
+
+
+def spreadsheet(moments: Sequence[Moment]) -> str:
+    """The byte-order mark is how Excel knows that it is UTF-8."""
+    rows = (
+        [_as_text(str(m.video)), *_numbers(m), _as_text(m.query), _as_text(m.note)] for m in moments
+    )
+    return "\ufeff" + _csv([["video", "start", "end", "score", "query", "note"], *rows])
+
+
+def lossless_cut(moments: Sequence[Moment]) -> str:
+    rows = ([*_numbers(moment)[:2], _as_text(label_of(moment))] for moment in moments)
+    return _csv([["Start", "End", "Name"], *rows])
+
+
+def moment_fields(moment: Moment) -> dict[str, object]:
+    return {
+        "video": str(moment.video),
+        "start": round(moment.start_seconds, 3),
+        "end": round(moment.end_seconds, 3),
+        "score": round(moment.score, 4),
+    }
+
+
+def json_list(moments: Sequence[Moment]) -> str:
+    rows = [{**moment_fields(m), "query": m.query, "note": m.note} for m in moments]
+    return json.dumps(rows, indent=2) + "\n"
+
+
+def annotations(moments: Sequence[Moment]) -> str:
+    """Moments of one video with one query are its occurrences."""
+    windows: dict[tuple[str, str], list[list[float]]] = {}
+    for m in moments:
+        if m.query:
+            span = [round(m.start_seconds, 3), round(m.end_seconds, 3)]
+            windows.setdefault((str(m.video), m.query), []).append(span)
+    lines = ({"video": v, "sentence": query, "windows": w} for (v, query), w in windows.items())
+    return "".join(json.dumps(line) + "\n" for line in lines)
+
+
+def subtitles(moments: Sequence[Moment]) -> str:
+    def clock(seconds: float) -> str:
+        whole, milliseconds = divmod(round(seconds * 1000), 1000)
+        return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02},{milliseconds:03}"
+
+    cues = []
+    for number, m in enumerate(sorted(moments, key=lambda m: m.start_seconds), start=1):
+        # SRT has no escapes. An invisible word joiner keeps a tag or an arrow from being one.
+        text = re.sub(r"[<{\\&]|-(?=->)", "\\g<0>\u2060", label_of(m) or f"Moment {number}")
+        cues.append(f"{number}\n{clock(m.start_seconds)} --> {clock(m.end_seconds)}\n{text}\n\n")
+    return "".join(cues)

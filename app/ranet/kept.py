@@ -1,0 +1,44 @@
+"""The moments that the user has kept. Each change is on disk before its call returns."""
+
+import os
+from dataclasses import astuple
+from pathlib import Path
+
+from ranet.results import Moment
+from ranet.store.database import Database
+
+FORMAT_VERSION = 1
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS moments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    video BLOB NOT NULL,
+    start_seconds REAL NOT NULL,
+    end_seconds REAL NOT NULL,
+    score REAL NOT NULL,
+    query TEXT NOT NULL,
+    note TEXT NOT NULL
+);
+"""
+
+
+class KeptMoments:
+    def __init__(self, user_folder: Path) -> None:
+        self._database = Database(user_folder / "kept.sqlite3", SCHEMA, FORMAT_VERSION)
+
+    def all(self) -> dict[int, Moment]:
+        """Return the moments by id, in the order in which they were kept."""
+        with self._database.transaction() as database:
+            rows = database.execute("SELECT * FROM moments ORDER BY id")
+            return {key: Moment(Path(os.fsdecode(video)), *rest) for key, video, *rest in rows}
+
+    def put(self, moment: Moment, key: int | None = None) -> int:
+        """Keep a moment, or replace the one with this id. Return its id."""
+        video, *rest = astuple(moment)
+        with self._database.transaction() as database:
+            row = (key, os.fsencode(video), *rest)
+            done = database.execute("INSERT OR REPLACE INTO moments VALUES (?,?,?,?,?,?,?)", row)
+            return done.lastrowid or 0
+
+    def remove(self, key: int) -> None:
+        with self._database.transaction() as database:
+            database.execute("DELETE FROM moments WHERE id = ?", (key,))
