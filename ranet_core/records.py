@@ -72,6 +72,10 @@ class ScoreMap:
     def end_seconds(self) -> float:
         return float(self.edges_seconds[-1])
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.start_seconds, self.end_seconds
+
     def span(self, start_clip: int, end_clip: int) -> ScoredSpan:
         """Return the candidate in one cell."""
         return ScoredSpan(

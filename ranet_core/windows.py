@@ -9,6 +9,7 @@ from ranet_core.records import Snippets
 
 WINDOW_CLIPS = 64
 STRIDE_CLIPS = WINDOW_CLIPS // 2
+MARGIN_CLIPS = 8
 CLIP_SNIPPETS = (1, 4, 16)
 
 
@@ -22,6 +23,7 @@ class Scale:
     """(clip + 1,)"""
     window_starts: NDArray[np.int64]
     window_clips: int
+    clip_snippets: int
     shortest_clips: int
     """Shorter spans are left to the finer scale, which always holds them whole in some window."""
 
@@ -29,9 +31,15 @@ class Scale:
         """Return (start_clip, end_clip): the spans that one window may offer as moments."""
         index = np.arange(self.window_clips)
         allowed = index - index[:, None] + 1 >= self.shortest_clips
-        # A span that touches a side of the window may go on beyond it.
-        allowed[0, :] &= window_start == 0
-        allowed[:, -1] &= window_start + self.window_clips == len(self.vectors)
+        # A span near a side may go on beyond it, so it is left to the window that frames it better.
+        middles = (index[:, None] + index + 1) / 2
+        if window_start > 0:
+            allowed &= (index[:, None] >= MARGIN_CLIPS) | (middles >= STRIDE_CLIPS / 2)
+            allowed[0, :] = False
+        if window_start + self.window_clips < len(self.vectors):
+            is_clear = index < WINDOW_CLIPS - MARGIN_CLIPS
+            allowed &= is_clear | (middles <= WINDOW_CLIPS - STRIDE_CLIPS / 2)
+            allowed[:, -1] = False
         return allowed
 
 
@@ -39,6 +47,11 @@ def window_starts(clips: int) -> NDArray[np.int64]:
     """Return the first clip of each window. The last one is moved back to end with the video."""
     last = max(0, clips - WINDOW_CLIPS)
     return np.array([*range(0, last, STRIDE_CLIPS), last], dtype=np.int64)
+
+
+def nearest_window(bounds: NDArray[np.float64], start_seconds: float, end_seconds: float) -> int:
+    """Return the row of (window, 2) whose start and end are nearest to these."""
+    return int(np.square(bounds - (start_seconds, end_seconds)).sum(axis=1).argmin())
 
 
 def snippet_edges(snippets: Snippets) -> NDArray[np.float64]:
@@ -65,6 +78,7 @@ def scales(snippets: Snippets) -> list[Scale]:
                 np.append(edges[firsts], edges[-1]),
                 window_starts(len(firsts)),
                 min(WINDOW_CLIPS, len(firsts)),
+                size,
                 max(1, STRIDE_CLIPS * finer // size),
             )
         )

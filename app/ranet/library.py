@@ -20,6 +20,7 @@ from ranet.store.features import FeatureStore
 from ranet_core import Snippets
 from ranet_core.data.feature_files import feature_files
 from ranet_core.data.names import match_videos
+from ranet_core.data.records import Window
 from ranet_core.errors import NothingIndexedError, RanetError
 from ranet_core.progress import OnProgress, ignore_progress
 
@@ -82,21 +83,28 @@ class Library:
         return IndexResult(video, "indexed", duration_seconds)
 
     def find(
-        self, query: str, within: StrPath | Iterable[StrPath] | None = None, top: int = 5
+        self,
+        query: str,
+        within: StrPath | Iterable[StrPath] | None = None,
+        top: int = 5,
+        around: Window | None = None,
     ) -> SearchResult:
-        """Rank the moments of what has been added: all of it, or some videos or folders."""
+        """Rank the moments of what has been added: all of it, or some videos or folders.
+
+        `around` is a span whose window gets a score map even if it holds none of the best moments.
+        """
         check_query(query)
         if top < 1:
             raise RanetError(f"Cannot return {top} moments. Ask for at least 1.")
         if isinstance(within, str | os.PathLike):
             within = [within]
         scopes = None if within is None else {absolute(path) for path in within}
-        return self._searcher.search(query, scopes, top)
+        return self._searcher.search(query, scopes, top, around)
 
-    def explain(self, moment: Moment, window: int | None = None) -> Explanation:
+    def explain(self, moment: Moment, window: Window | None = None) -> Explanation:
         """Show what the model attended to for a moment, and which words of its query mattered.
 
-        `window` indexes the video's maps; without it, the one that scores the moment highest.
+        `window` is the `bounds` of a score map; without it, the one that scores the moment highest.
         """
         check_query(moment.query)
         return self._searcher.explain(moment, window)

@@ -1,6 +1,6 @@
 """What indexing and searching return."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranet_core import ScoreMap
+from ranet_core.windows import nearest_window
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,9 @@ class VideoScores:
     """Everything that a model worked out about one video for one query."""
 
     maps: tuple[ScoreMap, ...]
-    """One for each window."""
+    """One for each window that was scored. Those with nothing like the query may not be."""
+    windows_seconds: NDArray[np.float64]
+    """(window, 2): the start and end of every window, scored or not."""
     times_seconds: NDArray[np.float64]
     relevance: NDArray[np.float32]
     """How well each of those times matches the query, from 0 to 1."""
@@ -55,15 +58,15 @@ class VideoScores:
         scored = {m: m.scores[cell] for m in around if (cell := m.cell(start_seconds, end_seconds))}
         if scored:
             return max(scored, key=scored.__getitem__)
-        return _nearest(around or self.maps, start_seconds, end_seconds)
+        bounds = np.array([m.bounds for m in around or self.maps])
+        return (around or self.maps)[nearest_window(bounds, start_seconds, end_seconds)]
 
-    def map_nearest(self, start_seconds: float, end_seconds: float) -> ScoreMap:
-        """Return the window whose own start and end are nearest to these."""
-        return _nearest(self.maps, start_seconds, end_seconds)
-
-
-def _nearest(maps: Sequence[ScoreMap], start: float, end: float) -> ScoreMap:
-    return min(maps, key=lambda m: (m.start_seconds - start) ** 2 + (m.end_seconds - end) ** 2)
+    def window_for(self, start_seconds: float, end_seconds: float) -> tuple[float, float]:
+        """Return the window, scored or not, whose own start and end are nearest to these."""
+        start, end = self.windows_seconds[
+            nearest_window(self.windows_seconds, start_seconds, end_seconds)
+        ]
+        return float(start), float(end)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -10,6 +10,7 @@ from ranet.store.catalogue import Catalogue
 from ranet.store.features import FeatureStore, StoredFeatures
 from ranet.timecode import format_span, format_time
 from ranet_core import RanetError, Snippets
+from ranet_core.data.records import Window
 from ranet_core.errors import NothingIndexedError
 from ranet_core.ranking import best_spans
 
@@ -41,10 +42,12 @@ class Searcher:
         """Use these features for a video, in place of any that are stored."""
         self._supplied = {**self._supplied, video: StoredFeatures(snippets, complete=True)}
 
-    def search(self, query: str, scopes: set[Path] | None, top: int) -> SearchResult:
+    def search(
+        self, query: str, scopes: set[Path] | None, top: int, around: Window | None
+    ) -> SearchResult:
         model, videos = self._model, self._videos(scopes)
-        answer = model.answer(query, [stored.snippets for stored in videos.values()])
-        scores = dict(zip(videos, answer.videos, strict=True))
+        answer = model.answer(query, [stored.snippets for stored in videos.values()], top, around)
+        scores = {path: own for path, own in zip(videos, answer.videos, strict=True) if own}
         moments = [
             Moment(path, span.start_seconds, span.end_seconds, span.score, query)
             for path, video_scores in scores.items()
@@ -62,14 +65,15 @@ class Searcher:
         kept = {moment.video: scores[moment.video] for moment in best}
         return SearchResult(query, answer.found, best, kept, tuple(notes))
 
-    def explain(self, moment: Moment, window: int | None) -> Explanation:
+    def explain(self, moment: Moment, window: Window | None) -> Explanation:
         (stored,) = self._videos({moment.video}).values()
-        (scores,) = self._model.answer(moment.query, [stored.snippets]).videos
         span = moment.start_seconds, moment.end_seconds
-        window = scores.maps.index(scores.map_for(*span)) if window is None else window
-        if not (cell := window < len(scores.maps) and scores.maps[window].cell(*span)):
+        (scores,) = self._model.answer(moment.query, [stored.snippets], 1, window or span).videos
+        assert scores is not None
+        shown = next((m for m in scores.maps if m.bounds == window), None) or scores.map_for(*span)
+        if not (cell := shown.cell(*span)):
             raise RanetError(f"{format_span(*span)} is not one of the model's candidates.")
-        return self._model.explain(moment.query, stored.snippets, window, cell)
+        return self._model.explain(moment.query, stored.snippets, shown.bounds, cell)
 
     def _videos(self, scopes: set[Path] | None) -> dict[Path, StoredFeatures]:
         supplied = {path: v for path, v in self._supplied.items() if _is_within(path, scopes)}

@@ -72,6 +72,7 @@ class Controller(QObject):
             self.state.selection = self.state.untrimmed = None
             self.show(moment.video, partial(self.play, moment, kept_key))
             return
+        self.stills.hold()
         self.player.play(*span_of(moment))
         self.state.select(moment, kept_key, pinned)
         if moment.query:

@@ -23,6 +23,7 @@ class Searches:
         self._explaining: dict[Pane, tuple[jobs.Explain, int]] = {}
         self._searched_at = 0.0
         state.watch(self._explain, Topic.SELECTION)
+        state.watch(self._score_wanted_windows, Topic.SELECTION)
 
     def start_over(self) -> None:
         """Index the open video with the chosen models, and meanwhile load them."""
@@ -57,7 +58,7 @@ class Searches:
         pane.searching = True
         state.changed(Topic.RESULT)
         self._finding[pane] = self._worker.submit(
-            jobs.Find(pane.query, state.video, TOP_MOMENTS),
+            jobs.Find(pane.query, state.video, TOP_MOMENTS, pane.wanted_window),
             pane.model,
             partial(self._take_result, pane),
             partial(self._search_failed, pane),
@@ -101,6 +102,11 @@ class Searches:
         self._state.show_result(pane, None)
         self._state.complain(message)
 
+    def _score_wanted_windows(self) -> None:
+        for pane in self._state.panes:
+            if pane.wanted_window and not pane.searching:
+                self.search(pane, pane.query)
+
     def _explain(self) -> None:
         for pane in self._state.panes:
             job = self._explanation_job(pane)
@@ -116,10 +122,8 @@ class Searches:
     def _explanation_job(self, pane: Pane) -> jobs.Explain | None:
         moment, shown = self._state.untrimmed, pane.score_map
         is_wanted = self._state.explaining and moment and shown and shown.cell(*span_of(moment))
-        if is_wanted and moment and pane.result and pane.scores:
-            return jobs.Explain(
-                replace(moment, query=pane.result.query), pane.scores.maps.index(shown)
-            )
+        if is_wanted and moment and shown and pane.result:
+            return jobs.Explain(replace(moment, query=pane.result.query), shown.bounds)
         return None
 
     def _take_explanation(self, pane: Pane, explanation: Explanation) -> None:

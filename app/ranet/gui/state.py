@@ -47,6 +47,8 @@ class Pane:
     result: SearchResult | None = None
     score_map: ScoreMap | None = None
     """The window that the heatmap shows."""
+    wanted_window: Window | None = None
+    """One to show instead, as soon as it has been scored."""
     explanation: Explanation | None = None
 
     @property
@@ -68,7 +70,17 @@ class Pane:
         """Show the window around a moment, or else around the best one."""
         scores, moment = self.scores, moment or next(iter(self.moments), None)
         self.score_map = scores.map_for(*span_of(moment)) if scores and moment else None
-        self.explanation = None
+        self.explanation = self.wanted_window = None
+        if scores and moment and self.score_map and not self.score_map.cell(*span_of(moment)):
+            self.show_window(scores.window_for(*span_of(moment)))
+
+    def show_window(self, window: Window) -> None:
+        found = (
+            next((m for m in self.scores.maps if m.bounds == window), None) if self.scores else None
+        )
+        self.wanted_window = None if found else window
+        if found and found is not self.score_map:
+            self.score_map, self.explanation = found, None
 
 
 @dataclass
@@ -192,7 +204,7 @@ class ViewerState:
     def forget_index(self) -> None:
         """Clear all that was worked out, as when the video or a model changes."""
         for pane in (self.main, self.second):
-            pane.result = pane.score_map = pane.explanation = None
+            pane.result = pane.score_map = pane.wanted_window = pane.explanation = None
             pane.indexed_seconds, pane.indexed, pane.searching = 0, False, False
         self.changed(*Topic)
 
@@ -203,7 +215,10 @@ class ViewerState:
         if is_new and pane is self.main and not is_own:
             self.selection = self.untrimmed = None
         pane.result, pane.searching = result, False
+        wanted = None if is_new else pane.wanted_window
         pane.frame(None if is_new else self.selection)
+        if wanted and pane.scores:
+            pane.show_window(pane.scores.window_for(*wanted))
         self.changed(Topic.RESULT, Topic.SELECTION)
 
     def select(
@@ -227,9 +242,9 @@ class ViewerState:
         """Show the window of the same length whose middle is nearest to a time."""
         if pane.scores and pane.score_map:
             length = pane.score_map.end_seconds - pane.score_map.start_seconds
-            nearest = pane.scores.map_nearest(
+            window = pane.scores.window_for(
                 centre_seconds - length / 2, centre_seconds + length / 2
             )
-            if nearest is not pane.score_map:
-                pane.score_map, pane.explanation = nearest, None
+            if window != (pane.wanted_window or pane.score_map.bounds):
+                pane.show_window(window)
                 self.changed(Topic.SELECTION)

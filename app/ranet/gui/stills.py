@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from feature_extractors.video import VideoReader
@@ -15,6 +15,7 @@ from ranet.gui.images import to_image
 
 BOX_PIXELS = (256, 144)
 REMEMBERED = 400
+HOLD_MILLISECONDS = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,8 @@ class Stills(QObject):
         self._images: OrderedDict[Still, QImage] = OrderedDict()
         self._wanted: dict[tuple[int, object], Sequence[Still]] = {}
         self._busy = False
+        self._held = QTimer(self, singleShot=True, interval=HOLD_MILLISECONDS)
+        self._held.timeout.connect(self._work)
         self._reader: VideoReader | None = None
 
     def want(self, owner: object, urgency: int, stills: Sequence[Still]) -> list[QImage]:
@@ -46,6 +49,10 @@ class Stills(QObject):
             if still in self._images:
                 self._images.move_to_end(still)
         return [self._images.get(still, QImage()) for still in stills]
+
+    def hold(self) -> None:
+        """Leave the processor to the player for a moment."""
+        self._held.start()
 
     def forget(self) -> None:
         """Start afresh, since a file that is opened again may have changed."""
@@ -63,7 +70,7 @@ class Stills(QObject):
     def _work(self) -> None:
         queues = (self._wanted[key] for key in sorted(self._wanted, key=lambda key: -key[0]))
         still = next((s for queue in queues for s in queue if s not in self._images), None)
-        if still and not self._busy:
+        if still and not (self._busy or self._held.isActive()):
             self._busy = True
             take = partial(self._take, still)
             self._decoder.run(partial(self._decode, still), take, lambda _: take(QImage()))

@@ -119,7 +119,8 @@ def style_sheet(theme: Theme) -> str:
         QComboBox:hover, QComboBox:focus {{ border-color: {theme.accent}; }}
         QComboBox::drop-down {{ border: 0; width: 18px; }}
         QComboBox::down-arrow {{ image: url("{CHEVRON.as_posix()}"); width: 10px; }}
-        QTabBar::tab {{ padding: 2px 10px 5px; color: {theme.faint}; font-weight: 600; }}
+        QTabBar::tab {{ border: 0; background: transparent; padding: 2px 10px 5px;
+            color: {theme.faint}; font-weight: 600; }}
         QTabBar::tab:selected {{ color: {theme.text}; border-bottom: 2px solid {theme.accent}; }}
         QPushButton:disabled {{ color: {theme.faint}; }}
         #primary {{ background: {theme.accent}; color: {theme.on_accent}; font-weight: 600; }}
@@ -134,5 +135,9 @@ def style_sheet(theme: Theme) -> str:
         QScrollBar::handle:horizontal {{ min-width: 24px; }}
         QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; width: 0; }}
         QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
+        QScrollBar::handle:disabled {{ background: transparent; }}
+        QRadioButton::indicator {{ border: 2px solid {theme.faint}; border-radius: 8px; }}
+        QRadioButton::indicator:checked {{ background: {theme.accent}; }}
+        QTreeWidget::item {{ padding: 3px 0; }}
         QSplitter::handle {{ background: transparent; }}
     """

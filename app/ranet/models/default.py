@@ -10,6 +10,7 @@ from ranet.inventory import DEFAULT_MODEL, ModelInfo
 from ranet.models.model import Answer
 from ranet.results import Explanation
 from ranet_core import Snippets
+from ranet_core.data.records import Window
 from ranet_resources import DEFAULT_HEAD
 
 if TYPE_CHECKING:
@@ -36,11 +37,13 @@ class DefaultModel:
     def load(self) -> None:
         _ = self._ranker
 
-    def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
-        return self._ranker.answer(query, videos)
+    def answer(
+        self, query: str, videos: Sequence[Snippets], top: int, around: Window | None = None
+    ) -> Answer:
+        return self._ranker.answer(query, videos, top, around)
 
     def explain(
-        self, query: str, video: Snippets, window: int, cell: tuple[int, int]
+        self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
     ) -> Explanation:
         return self._ranker.explain(query, video, window, cell)
 

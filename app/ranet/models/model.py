@@ -10,14 +10,15 @@ from ranet.inventory import ModelInfo
 from ranet.results import Explanation, VideoScores
 from ranet_core import RanetError, Snippets
 from ranet_core.data.feature_files import FeatureFile
+from ranet_core.data.records import Window
 from ranet_core.errors import SetupError
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """A model's scores for one query, with an entry for each video that it was given."""
+    """A model's scores for one query, with an entry for each video: None if it was passed over."""
 
-    videos: Sequence[VideoScores]
+    videos: Sequence[VideoScores | None]
     found: bool
     notes: tuple[str, ...] = ()
 
@@ -39,11 +40,16 @@ class Model(Protocol):
     def load(self) -> None:
         """Load what a search needs now, rather than during the first one."""
 
-    def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
-        """Score videos together. Passing the same objects again lets the model reuse work."""
+    def answer(
+        self, query: str, videos: Sequence[Snippets], top: int, around: Window | None = None
+    ) -> Answer:
+        """Score enough windows to give `top` moments, and also the one that best fits `around`.
+
+        Passing the same objects again lets the model reuse work.
+        """
 
     def explain(
-        self, query: str, video: Snippets, window: int, cell: tuple[int, int]
+        self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
     ) -> Explanation:
         """Explain one cell of one of the maps that `answer` gives."""
 

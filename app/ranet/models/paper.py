@@ -14,6 +14,7 @@ from ranet.models.model import Answer
 from ranet.results import Explanation
 from ranet_core import Snippets
 from ranet_core.config import Preset
+from ranet_core.data.records import Window
 
 if TYPE_CHECKING:
     from ranet.models.paper_ranker import PaperRanker
@@ -52,11 +53,13 @@ class PaperModel:
     def load(self) -> None:
         _ = self.ranker
 
-    def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
+    def answer(
+        self, query: str, videos: Sequence[Snippets], top: int, around: Window | None = None
+    ) -> Answer:
         return self.ranker.answer(query, videos)
 
     def explain(
-        self, query: str, video: Snippets, window: int, cell: tuple[int, int]
+        self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
     ) -> Explanation:
         return self.ranker.explain(query, video, window, cell)
 

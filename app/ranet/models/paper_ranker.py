@@ -13,6 +13,7 @@ from ranet.models.model import Answer
 from ranet.results import Explanation, VideoScores
 from ranet_core import RanetError, ScoreMap, Snippets
 from ranet_core.checkpoints import load_strictly
+from ranet_core.data.records import Window
 from ranet_core.devices import choose_device
 from ranet_core.inference import WindowedVideo
 from ranet_core.network import RaNet
@@ -46,12 +47,12 @@ class PaperRanker:
         return Answer(scores, len(words.unknown) < len(words.tokens), notes)
 
     def explain(
-        self, query: str, video: Snippets, window: int, cell: tuple[int, int]
+        self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
     ) -> Explanation:
         words, grid = self.glove.encode(query), self.network.grid
         prepared = self._prepare(video)
         with watching(self.network) as seen:
-            prepared.score_window(prepared.windows[window], words.vectors)
+            prepared.score_window(window, words.vectors)
         weights = grid.dense(seen.words[0])[0, cell[0], cell[1]].tolist() if seen.words else []
         return Explanation(
             seen.of_cell(*cell), tuple(zip(words.tokens, weights, strict=False)), "attention"
@@ -73,4 +74,4 @@ def _with_relevance(maps: list[ScoreMap]) -> VideoScores:
         clips = np.searchsorted(window.edges_seconds, times) - 1
         inside = (clips >= 0) & (clips < len(covering))
         relevance[inside] = np.maximum(relevance[inside], covering[clips[inside]])
-    return VideoScores(tuple(maps), times, relevance)
+    return VideoScores(tuple(maps), np.array([m.bounds for m in maps]), times, relevance)

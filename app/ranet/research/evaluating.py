@@ -101,7 +101,7 @@ def _answers(
             moments = library.find(query.sentence, found[query.video], MAP_RANKS)
             ranked.append([(moment.start_seconds, moment.end_seconds) for moment in moments])
         else:
-            (scores,) = model.answer(query.sentence, [snippets(example.video)]).videos
-            spans = best_spans(scores.maps, model.nms_threshold, MAP_RANKS)
+            (scores,) = model.answer(query.sentence, [snippets(example.video)], MAP_RANKS).videos
+            spans = best_spans(scores.maps if scores else (), model.nms_threshold, MAP_RANKS)
             ranked.append([(span.start_seconds, span.end_seconds) for span in spans])
     return ranked

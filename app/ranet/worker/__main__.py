@@ -86,6 +86,8 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the window.
+    if hasattr(os, "nice"):
+        os.nice(5)  # The window and the player come first.
     start_logging(Home.locate(), "worker")
     worker, received = Worker(replies), bytearray()
     while block := os.read(requests, 65536):

@@ -11,7 +11,7 @@ from ranet.results import Explanation, IndexResult, Moment, SearchResult
 from ranet_core import ScoreMap
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.names import video_id
-from ranet_core.data.records import Annotation
+from ranet_core.data.records import Annotation, Window
 from ranet_core.errors import NothingIndexedError
 from ranet_core.progress import OnProgress, Progress
 
@@ -94,10 +94,11 @@ class Find(Job[SearchResult | None]):
     query: str
     video: Path
     top: int
+    around: Window | None = None
 
     def run(self, library: "Library", on_progress: OnProgress) -> SearchResult | None:
         try:
-            return library.find(self.query, self.video, self.top)
+            return library.find(self.query, self.video, self.top, self.around)
         except NothingIndexedError:
             return None
 
@@ -105,7 +106,7 @@ class Find(Job[SearchResult | None]):
 @dataclass(frozen=True)
 class Explain(Job[Explanation]):
     moment: Moment
-    window: int
+    window: Window
 
     def run(self, library: "Library", on_progress: OnProgress) -> Explanation:
         return library.explain(self.moment, self.window)

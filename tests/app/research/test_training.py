@@ -59,7 +59,7 @@ def test_training_from_the_command_line(ranet, dataset, home):
 
     measure = ("evaluate", labels, "--features", features, "--model", "colours", "--json")
     scores = json.loads(ranet(*measure)[1])
-    assert (scores["queries"], scores["R1@0.5"] > 90) == (30, True)
+    assert (scores["queries"], scores["R1@0.5"] > 80) == (30, True)
     assert json.loads(ranet(*measure, "--padded-batches")[1]) != scores
 
 

@@ -32,6 +32,7 @@ class OwnEngine(QObject):
         super().__init__(parent)
         self.box_pixels = (1920, 1080)
         """Pictures are shrunk to fit this while they are converted."""
+        self.is_large = video.info.width_pixels * video.info.height_pixels > 1920 * 1088
         self._video = video
         self._decoder = Background(self)
         has_sound, origin = video.info.sound_tracks, video.info.origin_seconds
@@ -69,8 +70,10 @@ class OwnEngine(QObject):
 
     def poll(self) -> Tick:
         if self._began_at is None:
-            if self._frames.peek() is None or (self._speaker and not self._speaker.ready):
-                return Tick(self._request.start_seconds, finished=self._frames.exhausted)
+            first = self._frames.peek()
+            if first is None or (self._speaker and not self._speaker.ready):
+                image = first.image if first else None
+                return Tick(self._request.start_seconds, image, finished=self._frames.exhausted)
             self._began_at = time.monotonic()
         if self._speaker:
             self._speaker.pump()

@@ -48,8 +48,25 @@ class Player(QObject):
         self._own.stop()
         state, self._end_seconds, self._steps = self._state, end_seconds, 0
         self.engine.set_muted(self._state.muted)
-        self.engine.start(Request(start_seconds, end_seconds, state.speed, state.sound_track))
-        self._timer.start()
+        engine, request = (
+            self.engine,
+            Request(start_seconds, end_seconds, state.speed, state.sound_track),
+        )
+
+        def begin(first_picture: QImage | None = None) -> None:
+            if first_picture:
+                self.picture_changed.emit(first_picture)
+            if state.playing:
+                engine.start(request)
+                self._timer.start()
+
+        self._timer.stop()
+        engine.stop()
+        state.playing = True
+        if engine is self._own or self._own.is_large:
+            begin()
+        else:  # Ours is quicker to the first picture than Qt is.
+            self._own.still(start_seconds, begin)
         self._report(start_seconds, playing=True)
 
     def pause(self) -> None:

@@ -114,8 +114,8 @@ class Heatmap(TimePlot):
         explanation = self._pane.explanation
         if explanation is None or explanation.attention is None:
             return
-        lengths = 30 * explanation.attention / explanation.attention.max()
-        colour = theme.translucent(theme.current().selected, 0.85)
+        lengths = 20 * explanation.attention / explanation.attention.max()
+        colour = theme.translucent(theme.current().selected, 0.55)
         for clip, (by_end, by_start) in enumerate(lengths.T):
             box = self.cell_box((cell[0], clip))
             painter.fillRect(

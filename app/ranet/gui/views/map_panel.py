@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from ranet.gui import theme
 from ranet.gui.controller import Controller
@@ -109,15 +109,21 @@ class MapPanel(Panel):
         self._ends, self.read_out = SpanEnds(controller), shrinking(label(style="faint"))
         self.read_out.setFixedHeight(FRAME.height())
         self.legend, self.words = label(style="faint", wrap=True), WordWeights()
+        self._footer = row(self._ends, (self.read_out, 1))
         self.setMinimumWidth(290)
         self.fill(
             row((self._title, 1), self._why),
             *((self._empty, 1), (self._square, 1)),
-            *(row(self._ends, (self.read_out, 1)), self.legend, self.words),
+            *(self._footer, self.legend, self.words),
         )
         self.plot.pointed.connect(self._draw_read_out)
         self._state.watch(self._draw, Topic.RESULT, Topic.SELECTION, Topic.STATUS)
         self._state.watch(self._draw_read_out, Topic.HOVER)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        layout, ways = self._footer.layout(), QBoxLayout.Direction
+        if isinstance(layout, QBoxLayout):
+            layout.setDirection(ways.LeftToRight if self.width() >= 370 else ways.TopToBottom)
 
     def _draw(self) -> None:
         state, pane = self._state, self._pane

@@ -181,13 +181,13 @@ class Timeline(TimePlot):
 
     @staticmethod
     def _has_windows(pane: Pane) -> bool:
-        return bool(pane.scores and len(pane.scores.maps) > 1)
+        return bool(pane.scores and len(pane.scores.windows_seconds) > 1)
 
     def _draw_pane(self, painter: QPainter, pane: Pane, lane: int) -> None:
         state, colours = self._state, theme.current()
         if (shown := pane.score_map) and self._has_windows(pane):
             window = self._box(
-                (shown.start_seconds, shown.end_seconds), 1 + 4 * lane, 6 - 2 * state.comparing
+                pane.wanted_window or shown.bounds, 1 + 4 * lane, 6 - 2 * state.comparing
             )
             fill_rounded(painter, window, QColor(colours.second if lane else colours.faint), 2)
         for index, moment in reversed(list(enumerate(pane.moments))):
@@ -212,6 +212,7 @@ class Timeline(TimePlot):
     def _draw_scroll_bar(self) -> None:
         first, last = self.shown
         self.scroll_bar.setRange(0, round((self._state.duration_seconds - last + first) * 100))
+        self.scroll_bar.setEnabled(self.scroll_bar.maximum() > 0)
         self.scroll_bar.setPageStep(round((last - first) * 100))
         self.scroll_bar.setValue(round(first * 100))
 
