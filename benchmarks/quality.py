@@ -1,58 +1,166 @@
-"""Measure answers on labelled footage, beside the peak baseline on the same features.
+"""Measure the default model's answers, beside two baselines on the same features.
 
-FOLDER holds videos and `moments.jsonl`, whose lines have `video`, `sentence` and `windows`.
+DATA holds `videos/` (the open dev set), `annotations/` and `clips/`. Intervals are 95%, from a
+bootstrap over videos, since the queries of one video are not independent.
 """
 
 import argparse
 import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
+from dev_sets import SECOND_SET, DevSet, hide_in_an_hour
 
 from feature_extractors.siglip import siglip_weights
 from feature_extractors.siglip.text import SiglipTextEncoder
-from ranet import Library
-from ranet_core.ranking import temporal_iou
-from ranet_core.windows import snippet_edges
+from ranet import Library, SearchResult
+from ranet_core import Snippets
+from ranet_core.data.records import Annotation, Window
+from ranet_core.head.splices import CaptionedClips
+from ranet_core.metrics import MAP_RANKS, query_scores
+
+MEASURES = ("R1@0.5", "R1@0.7", "R5@0.5", "mIoU", "mAP")
+TRANSLATIONS = SECOND_SET.with_name("translations.json")
 
 
-def peak_clips(similarity: np.ndarray) -> list[int]:
+@dataclass(frozen=True)
+class Outcome:
+    query: Annotation
+    found: bool
+    match: float
+    answers: dict[str, list[Window]]
+
+
+@cache
+def text_encoder() -> SiglipTextEncoder:
+    return SiglipTextEncoder(siglip_weights())
+
+
+@cache
+def encoded(sentence: str) -> np.ndarray:
+    return text_encoder().encode([sentence])[0].numpy()
+
+
+def peak_baseline(features: Snippets, sentence: str) -> Window:
     """Grow from the best frame while similarity stays above the midpoint of its peak and mean."""
+    similarity = features.vectors @ encoded(sentence)
     low = np.flatnonzero(similarity < (similarity.max() + similarity.mean()) / 2)
     best = similarity.argmax()
-    return [low[low < best].max(initial=-1) + 1, low[low > best].min(initial=len(similarity))]
+    return low[low < best].max(initial=-1) + 1, low[low > best].min(initial=features.end_seconds)
+
+
+def outcome(query: Annotation, features: Snippets, result: SearchResult) -> Outcome:
+    answers = {
+        "RaNet": [(moment.start_seconds, moment.end_seconds) for moment in result],
+        "peak": [peak_baseline(features, query.sentence)],
+        "blind": [(0, 0.31 * features.end_seconds)],
+    }
+    return Outcome(query, result.found, result.match, answers)
+
+
+def with_interval(outcomes: Sequence[Outcome], statistic: Callable[[Sequence[int]], float]) -> str:
+    by_video = defaultdict(list)
+    for index, each in enumerate(outcomes):
+        by_video[each.query.video].append(index)
+    groups = list(by_video.values())
+    draws = np.random.default_rng(0).integers(len(groups), size=(500, len(groups)))
+    values = [statistic([index for group in draw for index in groups[group]]) for draw in draws]
+    low, high = np.nanpercentile(values, [2.5, 97.5])
+    return f"{statistic(range(len(outcomes))):.1f} ({low:.0f}-{high:.0f})"
+
+
+def print_ranking(title: str, outcomes: Sequence[Outcome], systems: Sequence[str]) -> None:
+    present = [each for each in outcomes if each.query.windows]
+    for system in systems:
+        scores = [query_scores(each.answers[system], each.query.windows) for each in present]
+        columns = (np.array([own[measure] for own in scores]) for measure in MEASURES)
+        cells = (with_interval(present, lambda rows, c=c: c[list(rows)].mean()) for c in columns)
+        print(
+            f"{title:<24}{len(present):>3} {system:<6}" + "".join(f"{cell:>17}" for cell in cells)
+        )
+
+
+def print_absent(title: str, outcomes: Sequence[Outcome]) -> None:
+    is_present = np.array([bool(each.query.windows) for each in outcomes])
+    match, missed = np.array([[each.match, not each.found] for each in outcomes]).T
+
+    def auroc(rows: Sequence[int]) -> float:
+        present, absent = (
+            match[list(rows)][is_present[list(rows)] == flag] for flag in (True, False)
+        )
+        return 100 * (present[:, None] > absent).mean() if len(present) and len(absent) else np.nan
+
+    line = f"{title:<24}found is false for {missed[is_present].mean():.0%} of present"
+    if not is_present.all():
+        line += f" and {missed[~is_present].mean():.0%} of absent"
+        line += f"; AUROC {with_interval(outcomes, auroc)}"
+    print(line)
+
+
+def report(title: str, outcomes: Sequence[Outcome], by_kind: bool = True) -> None:
+    print_ranking(title, outcomes, ["RaNet", "peak", "blind"])
+    for kind in sorted({each.query.kind for each in outcomes} - {"", "absent"}) if by_kind else ():
+        own = [each for each in outcomes if each.query.kind == kind]
+        print_ranking(f"  {kind}", own, ["RaNet", "peak"])
+    print_absent(title, outcomes)
+
+
+def on_own_videos(
+    library: Library, dev: DevSet, reword: dict[str, str] | None = None
+) -> Iterator[Outcome]:
+    for query in dev.queries:
+        if reword is None or query.sentence in reword:
+            video, sentence = (
+                dev.videos[query.video],
+                (reword or {}).get(query.sentence, query.sentence),
+            )
+            yield outcome(query, library.features(video), library.find(sentence, video, MAP_RANKS))
+
+
+def inside_an_hour(library: Library, dev: DevSet, clips: CaptionedClips) -> Iterator[Outcome]:
+    distractors = [clips.frames[first:after] for first, after in clips.rows]
+    for seed, (name, video) in enumerate(dev.videos.items()):
+        own = [query for query in dev.queries if query.video == name]
+        features, queries = hide_in_an_hour(library.features(video), own, distractors, seed)
+        library.use_features(video, features)
+        for query in queries:
+            yield outcome(query, features, library.find(query.sentence, video, 5))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, metavar="FOLDER")
-    folder = parser.parse_args().folder
-    labels = [json.loads(line) for line in (folder / "moments.jsonl").read_text().splitlines()]
-    ious: dict[str, list[float]] = {"RaNet": [], "Peak baseline": [], "Peak, snapped to cuts": []}
-    found: dict[bool, list[bool]] = {True: [], False: []}
-    with TemporaryDirectory() as home, Library(home) as library:
-        library.add(folder)
-        text = SiglipTextEncoder(siglip_weights())
-        for label in labels:
-            video = folder / label["video"]
-            result = library.find(label["sentence"], video)
-            found[bool(label["windows"])].append(result.found)
-            if label["windows"]:
-                snippets = library.features(video)
-                peak = peak_clips(snippets.vectors @ text.encode([label["sentence"]])[0].numpy())
-                best = (result[0].start_seconds, result[0].end_seconds)
-                for name, span in zip(
-                    ious, (best, peak, snippet_edges(snippets)[peak]), strict=True
-                ):
-                    ious[name].append(temporal_iou(span, label["windows"]).max())
-    for name, values in ious.items():
-        recalls = ", ".join(f"R1@{t} {np.mean(np.array(values) > t):.0%}" for t in (0.5, 0.7))
-        print(f"{name}: {recalls}, mIoU {100 * np.mean(values):.1f}")
-    for is_present, flags in found.items():
-        print(
-            f"Found: {sum(flags)} of {len(flags)} {'present' if is_present else 'absent'} queries"
-        )
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--second", type=Path, help="the videos of dev_set/sources.jsonl")
+    parser.add_argument("--charades", type=Path, help="videos of Charades' training split")
+    parser.add_argument("--model", default="default", help="or a tuned copy, or an ablation")
+    arguments = parser.parse_args()
+    data = arguments.data
+    places = {
+        "Open dev": (data / "videos/moments.jsonl", data / "videos"),
+        "Second dev": (SECOND_SET, arguments.second),
+        "Charades dev": (
+            data / "annotations/charades_sta/charades_sta_train.txt",
+            arguments.charades,
+        ),
+    }
+    sets = [DevSet.load(name, *place) for name, place in places.items() if place[1]]
+    print(" " * 34 + "".join(f"{measure:>17}" for measure in MEASURES))
+    with Library(model=arguments.model) as library:
+        for dev in sets:
+            for video in dev.videos.values():
+                library.add(video)
+            report(dev.name, list(on_own_videos(library, dev)))
+        if arguments.second:
+            translations = json.loads(TRANSLATIONS.read_text(encoding="utf-8"))
+            for language, sentences in translations.items():
+                reword = dict(zip(translations["English"], sentences, strict=True))
+                print_ranking(language, list(on_own_videos(library, sets[1], reword)), ["RaNet"])
+        clips = CaptionedClips.load(data / "clips")
+        report("Open dev in an hour", list(inside_an_hour(library, sets[0], clips)), by_kind=False)
 
 
 if __name__ == "__main__":

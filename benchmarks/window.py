@@ -58,9 +58,8 @@ def after(seconds: float) -> Callable[[], bool]:
 
 
 def report(activity: str, gaps: list[float]) -> None:
-    print(
-        f"Longest stall while {activity}: {max(gaps):.0f} ms, {max(gaps) / FRAME_MILLISECONDS:.1f} frames"
-    )
+    frames = max(gaps) / FRAME_MILLISECONDS
+    print(f"Longest stall while {activity}: {max(gaps):.0f} ms, {frames:.1f} frames")
 
 
 def bare_seconds(container: av.container.InputContainer, seconds: float) -> float:

@@ -27,7 +27,7 @@ class Snippets:
     vectors: NDArray[np.floating]
     """(snippet, feature)"""
     cuts_seconds: NDArray[np.float64]
-    """(cut,), rising: the first frames of new shots."""
+    """(cut,), rising: the first frames of new shots, and the middles of gradual changes."""
 
     def __post_init__(self) -> None:
         if self.vectors.ndim != 2 or self.times_seconds.shape != self.vectors.shape[:1]:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import torch
 
-from feature_extractors.siglip import siglip_weights
+from feature_extractors.siglip import IDENTITY, siglip_weights
 from feature_extractors.siglip.text import SiglipTextEncoder
 from ranet.cli.terminal import progress_bars
+from ranet.home import Home
+from ranet.models.card import Card, model_folder, save_model
 from ranet_core.head.splices import CaptionedClips
 from ranet_core.head.training import train_head
 from ranet_resources import DEFAULT_HEAD
@@ -16,9 +18,12 @@ from ranet_resources import DEFAULT_HEAD
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path, metavar="CLIPS")
-    parser.add_argument("--out", type=Path, default=DEFAULT_HEAD)
-    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--name", help="store it as a model of this name, not as the shipped head")
+    parser.add_argument("--steps", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--relation-blocks", type=int, default=1, choices=(0, 1), help="0 to ablate"
+    )
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # Sums then add up in one order, whatever the number of cores.
     clips = CaptionedClips.load(arguments.clips)
@@ -27,8 +32,19 @@ def main() -> None:
         weights = siglip_weights()
         weights.download(on_progress)
         caption_bank = SiglipTextEncoder(weights).encode(sentences)
-        head = train_head(clips, caption_bank, arguments.steps, arguments.seed, on_progress)
-    head.save(arguments.out)
+        head = train_head(
+            clips,
+            caption_bank,
+            arguments.steps,
+            arguments.seed,
+            on_progress,
+            arguments.relation_blocks,
+        )
+    if arguments.name:
+        card = Card("tuned", "default", None, IDENTITY)
+        save_model(model_folder(Home.locate(), arguments.name), card, head.state_dict())
+    else:
+        head.save(DEFAULT_HEAD)
 
 
 if __name__ == "__main__":

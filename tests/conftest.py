@@ -142,3 +142,10 @@ def paper_model(glove, checkpoint):
         save_model(home.models / name, card, torch.load(checkpoint(preset)))
 
     return store
+
+
+@pytest.fixture(scope="session")
+def sample_library(indexed_home):
+    """For tests that only search."""
+    with Library(indexed_home) as library:
+        yield library

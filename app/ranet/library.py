@@ -65,12 +65,16 @@ class Library:
         """Index videos and folders, yielding each file's result as soon as it is known."""
         return for_each_video(paths, partial(self._index, on_progress=on_progress))
 
-    def use_features(self, video: StrPath, features: StrPath) -> IndexResult:
+    def use_features(self, video: StrPath, features: StrPath | Snippets) -> IndexResult:
         """Search a video through ready-made features until the library is closed.
 
         `features` is a `.npy` file, or an HDF5 file or a folder in which the video has its name.
         """
-        video, features = absolute(video), absolute(features)
+        video = absolute(video)
+        if isinstance(features, Snippets):
+            self._searcher.supply(video, features)
+            return IndexResult(video, "indexed", features.end_seconds)
+        features = absolute(features)
         files = feature_files(features)
         if features.suffix.lower() == ".npy":
             (file,) = files.values()
@@ -79,8 +83,7 @@ class Library:
         check_features(self.model, file)
         with VideoReader(video) as reader:
             duration_seconds = reader.measure_duration()
-        self._searcher.supply(video, Snippets.spread(file.read(), duration_seconds))
-        return IndexResult(video, "indexed", duration_seconds)
+        return self.use_features(video, Snippets.spread(file.read(), duration_seconds))
 
     def find(
         self,

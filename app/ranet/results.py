@@ -85,13 +85,18 @@ class SearchResult:
     """The answer to one query. Iterating or indexing it gives the moments, best first."""
 
     query: str
-    found: bool
-    """False when nothing seems to match. The moments are then only the closest ones."""
+    match: float
+    """From 0 to 1: how well the best place matches at all. Scores only rank the places."""
     moments: tuple[Moment, ...]
     scores: Mapping[Path, VideoScores]
     """For each video that has one of the moments."""
     notes: tuple[str, ...] = ()
     """What the user should know, such as that a video is only partly indexed."""
+
+    @property
+    def found(self) -> bool:
+        """False when nothing seems to match. The moments are then only the closest ones."""
+        return self.match >= 0.5
 
     def __iter__(self) -> Iterator[Moment]:
         return iter(self.moments)

@@ -63,7 +63,7 @@ class Searcher:
             if not stored.complete
         )
         kept = {moment.video: scores[moment.video] for moment in best}
-        return SearchResult(query, answer.found, best, kept, tuple(notes))
+        return SearchResult(query, answer.match, best, kept, tuple(notes))
 
     def explain(self, moment: Moment, window: Window | None) -> Explanation:
         (stored,) = self._videos({moment.video}).values()

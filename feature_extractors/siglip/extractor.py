@@ -72,10 +72,13 @@ class SiglipExtractor:
 def _stretches(video: VideoReader, start_seconds: float) -> Iterator[_Stretch]:
     first_index = GRID.count_before(start_seconds)
     video.decode_for_small_pictures()
-    cuts = CutFinder(GRID)
+    cuts = CutFinder()
     frames = cuts.watch(video.frames(max(0, GRID.time(first_index - 1)), only=GRID))
     stretch, reference = _Stretch(start_seconds), None
-    for index, frame in sample_frames(frames, GRID, first_index):
+    for index, frame in sample_frames(frames, GRID, max(0, first_index - 1)):
+        cut = cuts.cut_before(frame)
+        if index < first_index:  # Decoded only to find a cut after it.
+            continue
         if len(stretch.changed) == STRETCH_SAMPLES:
             stretch.end_seconds = index * GRID.step_seconds
             yield stretch
@@ -88,7 +91,7 @@ def _stretches(video: VideoReader, start_seconds: float) -> Iterator[_Stretch]:
             stretch.pictures.append(picture)
         stretch.changed.append(changed)
         stretch.times_seconds.append(min(GRID.time(index), video.end_seconds))
-        stretch.cuts_seconds += cuts.take(index)
+        stretch.cuts_seconds += cut
     if stretch.changed:
         stretch.end_seconds = video.end_seconds
         yield stretch

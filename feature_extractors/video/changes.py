@@ -1,54 +1,44 @@
 """Noticing what changes in a video: cuts between shots, and pictures that add nothing."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from statistics import median
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from feature_extractors.video.frame import Frame, Picture
-from feature_extractors.video.sampling import SampleGrid
 
-CUT_MIN_CHANGE = 10.0
-"""The mean difference in grey levels, out of 255, that a cut must reach."""
-CUT_CONTRAST = 2.5
-"""How many times larger than the usual change nearby: fast motion is not a cut."""
+CUT_MIN_CHANGE = 2.0
+"""The mean difference in grey levels, out of 255, below which there is no change to place."""
 STILL_CELL_PIXELS = 4
 STILL_MAX_CHANGE = 12
 
 
 class CutFinder:
-    """Finds the strongest cut between each two instants of a grid, in frames passing through."""
+    """Finds where, between two samples, the picture stops looking like the first and starts
+    looking like the second. That is the very frame of a cut, and the middle of a fade or a move."""
 
-    def __init__(self, grid: SampleGrid) -> None:
-        self._grid = grid
-        self._changes: list[tuple[float, float]] = []
+    def __init__(self) -> None:
+        self._seen: list[tuple[float, NDArray[np.float32]]] = []
+        self._has_sample = False
 
     def watch(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """Pass frames on unchanged."""
-        before = None
         for frame in frames:
             grey = cv2.resize(frame.rough_grey((96, 54)), (32, 18), interpolation=cv2.INTER_AREA)
-            if before is not None:
-                self._changes.append((frame.time_seconds, float(cv2.absdiff(grey, before).mean())))
-            before = grey
+            self._seen.append((frame.time_seconds, grey.astype(np.float32).ravel()))
             yield frame
 
-    def take(self, last_index: int) -> list[float]:
-        """Return, once, the times of the cuts up to the grid's instant `last_index`."""
-        cuts = []
-        later: list[tuple[float, float]] = []
-        for index, group in groupby(self._changes, lambda pair: self._grid.count_before(pair[0])):
-            if index > last_index:
-                later += group
-                continue
-            (seconds, largest), *others = sorted(group, key=lambda pair: -pair[1])
-            usual = median(change for _, change in others) if others else 0
-            if largest >= max(CUT_MIN_CHANGE, CUT_CONTRAST * usual):
-                cuts.append(seconds)
-        self._changes = later
-        return cuts
+    def cut_before(self, sample: Frame) -> list[float]:
+        """Return the time of the change since the sample before, if there was one."""
+        count = sum(seconds <= sample.time_seconds for seconds, _ in self._seen)
+        between, self._seen = self._seen[:count], self._seen[count - 1 :]
+        had_sample, self._has_sample = self._has_sample, True
+        greys = np.stack([grey for _, grey in between])
+        from_first, from_last = (np.abs(greys - greys[end]).mean(axis=1) for end in (0, -1))
+        if not had_sample or from_first[-1] < CUT_MIN_CHANGE:
+            return []
+        return [between[1 + int(np.cumsum(from_first - from_last)[:-1].argmin())][0]]
 
 
 def looks_the_same(picture: Picture, other: Picture) -> bool:

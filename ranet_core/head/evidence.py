@@ -26,11 +26,6 @@ class Windows:
     caption_statistics: Tensor
     """(window, clip, 3): the mean, spread and soft maximum of a clip's similarity to the bank."""
 
-    @staticmethod
-    def join(parts: list["Windows"]) -> "Windows":
-        cosines = torch.cat([part.cosines for part in parts])
-        return Windows(cosines, torch.cat([part.caption_statistics for part in parts]))
-
 
 class Banks(nn.Module):
     """What is usual: the sentences that anyone might type, and the clips that anyone might have."""

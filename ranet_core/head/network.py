@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ranet_core.files import replacing
 from ranet_core.head.evidence import EVIDENCE_CHANNELS, Banks
+from ranet_core.head.presence import SHOT_COUNTS
 from ranet_core.network.choices import span_ends, span_maxima, span_means
 from ranet_core.network.encoders import ClipEncoder, GCNeXt
 from ranet_core.network.grid import CandidateGrid, candidate_mask
@@ -31,9 +32,9 @@ def window_grid(clips: int) -> CandidateGrid:
 class EvidenceHead(nn.Module):
     """RaNet with the interaction first: it reads evidence, and so needs no interactor later."""
 
-    found_threshold: Tensor
+    found_thresholds: Tensor
 
-    def __init__(self, banks: Banks) -> None:
+    def __init__(self, banks: Banks, relation_blocks: int = 1) -> None:
         super().__init__()
         self.banks = banks
         self.encoder = nn.Sequential(
@@ -41,9 +42,9 @@ class EvidenceHead(nn.Module):
         )
         self.choice_parts = nn.Conv1d(CHANNELS, 4 * CHANNELS, 3, padding=1)
         self.length = nn.Parameter(torch.zeros(CHANNELS, 1, 1))
-        self.relation = AttentionRelation(CHANNELS, blocks=1, reduction=2)
+        self.relation = AttentionRelation(CHANNELS, relation_blocks, reduction=2)
         self.ranker = AnswerRanker(CHANNELS)
-        self.register_buffer("found_threshold", torch.zeros(()))
+        self.register_buffer("found_thresholds", torch.zeros(len(SHOT_COUNTS)))
 
     def forward(self, evidence: Tensor) -> Tensor:
         """Map (window, clip, evidence) to logits (window, start_clip, end_clip)."""
@@ -62,6 +63,6 @@ class EvidenceHead(nn.Module):
     def load(path: Path) -> "EvidenceHead":
         state = load_file(path)
         banks = Banks(*(state[f"banks.{name}"] for name in ("captions", "clip_mean", "clip_axes")))
-        head = EvidenceHead(banks)
+        head = EvidenceHead(banks, int(any(key.startswith("relation.") for key in state)))
         head.load_state_dict(state)
         return head.eval()

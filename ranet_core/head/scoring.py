@@ -1,7 +1,6 @@
 """Running the default head over a whole video."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 import numpy as np
 import torch
@@ -9,12 +8,35 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from ranet_core.head.evidence import Windows
 from ranet_core.head.network import EvidenceHead, window_grid
+from ranet_core.head.phrases import with_order
+from ranet_core.head.presence import count_shots
+from ranet_core.network.choices import span_maxima
+from ranet_core.network.grid import CandidateGrid
 from ranet_core.records import ScoreMap, Snippets
 from ranet_core.windows import Scale, scales
 
-BATCH_WINDOWS = 1
+SHORTFALL_UNIT = 0.025
+"""A span whose best clip falls this far short of the best anywhere keeps 1/e of its score. The
+head alone is too fond of a well-shaped rival, since splices have cleaner shapes than footage."""
+
+FAINT_CONTRAST = 0.025
+FAINT_SECONDS, FAINT_SPREAD = 8, 0.35
+"""Where no clip stands out by that contrast, edges are guesswork, and this length is safest."""
+
+Probe = tuple[Tensor, float]
+"""A text's vector, and its highest similarity in all that is being searched."""
+
+
+def _shortfall(similarity: Tensor, best: float, grid: CandidateGrid) -> Tensor:
+    peaks = span_maxima(similarity[..., None], grid).flatten()
+    return ((peaks - best) / SHORTFALL_UNIT).exp().clamp(max=1)
+
+
+def _widening(similarity: Tensor, grid: CandidateGrid) -> Tensor:
+    faintness = ((FAINT_CONTRAST - similarity.max() + similarity.mean()) / 0.0015).sigmoid()
+    misfit = ((grid.ends - grid.starts + 1) / min(FAINT_SECONDS, grid.clips)).log() / FAINT_SPREAD
+    return (-faintness * misfit.square() / 2).exp()
 
 
 class PreparedVideo:
@@ -27,7 +49,7 @@ class PreparedVideo:
         edges = (scale.edges_seconds[[at, at + scale.window_clips]] for scale, at in self.windows)
         self.bounds = np.stack(list(edges))
         """(window, 2), in seconds."""
-        self._facts: dict[tuple[Scale, int], Windows] = {}
+        self.shots = count_shots(self._scales[0].vectors)
 
     def similarity(self, query: Tensor) -> Tensor:
         """Return (snippet,): the cosine of each snippet to a query vector."""
@@ -55,35 +77,25 @@ class PreparedVideo:
             found[-1][:-1] = np.maximum(found[-1][:-1], at_borders)
         return np.concatenate(found)
 
-    def score_maps(
-        self, query: Tensor, best_similarity: float, chosen: Sequence[int]
-    ) -> list[ScoreMap]:
-        """Score some windows. `best_similarity` is the highest in all that is being searched."""
-        windows = [self.windows[index] for index in chosen]
-        maps = []
-        for scale, group in groupby(windows, lambda window: window[0]):
-            starts = [start for _, start in group]
-            for first in range(0, len(starts), BATCH_WINDOWS):
-                maps += self._score(
-                    scale, starts[first : first + BATCH_WINDOWS], query, best_similarity
-                )
-        return maps
+    def score_maps(self, probes: Sequence[Probe], chosen: Sequence[int]) -> list[ScoreMap]:
+        """Score some windows for a sentence, and for its phrases if any follow it in `probes`."""
+        return [self._score(*self.windows[index], probes) for index in chosen]
 
     @torch.inference_mode()
-    def _score(self, scale: Scale, starts: list[int], query: Tensor, best: float) -> list[ScoreMap]:
+    def _score(self, scale: Scale, start: int, probes: Sequence[Probe]) -> ScoreMap:
         length, banks = scale.window_clips, self._head.banks
-        clips = [torch.from_numpy(scale.vectors[start : start + length]) for start in starts]
-        for start, own in zip(starts, clips, strict=True):
-            if (scale, start) not in self._facts:
-                self._facts[scale, start] = banks.windows(own[None])
-        facts = Windows.join([self._facts[scale, start] for start in starts])
-        similarity = torch.stack([own @ query for own in clips])
-        logits = self._head(banks.evidence(facts, similarity, query[None], torch.tensor(best)))
-        valid = window_grid(length).valid.numpy()
-        return [
-            ScoreMap(
-                np.where(valid & scale.answerable(start), scores, np.float32("nan")),
-                scale.edges_seconds[start : start + length + 1],
-            )
-            for start, scores in zip(starts, logits.sigmoid().numpy(), strict=True)
-        ]
+        clips = torch.from_numpy(scale.vectors[start : start + length])
+        facts, grid = banks.windows(clips[None]), window_grid(length)
+        valid = grid.valid.numpy()
+        maps = []
+        for query, best in probes:
+            similarity = (clips @ query)[None]
+            evidence = banks.evidence(facts, similarity, query[None], torch.tensor(best))
+            prior = _shortfall(similarity, best, grid)
+            if scale.clip_snippets == 1:
+                prior = prior * _widening(similarity, grid)
+            dense = grid.dense(grid.rows(prior[None, :, None]))[0, ..., 0]
+            maps.append((self._head(evidence)[0].sigmoid() * dense).numpy())
+        scores = with_order(maps[0], maps[1:])
+        scores[~(valid & scale.answerable(start))] = np.nan
+        return ScoreMap(scores, scale.edges_seconds[start : start + length + 1])

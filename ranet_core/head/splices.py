@@ -5,6 +5,7 @@ shots, the distractors look like the target, and most samples share one backgrou
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -12,19 +13,33 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ranet_core.windows import WINDOW_CLIPS
+
 Vectors = NDArray[np.float32]
 
 SHOT_COSINE = 0.8
 """Neighbouring frames less alike than this belong to different shots."""
 NEIGHBOUR_CLIPS = 30
-RIVAL_MARGIN = 0.005
-WOBBLE = 0.8
-ABSENT_SHARE = 0.1
-ELSEWHERE_SHARE = 0.1
+RIVAL_MARGIN = 0.025
+"""A shot that fits the caption nearly as well as the target probably shows it too."""
+ABSENT_SHARE = 0.07
+ELSEWHERE_SHARE = 0.15
 """The target is in the video, but not in this window."""
 REPEAT_SHARE = 0.2
-FIXED_CAMERA_SHARE = 0.35
+ONE_SHOT_SHARE = 0.4
+FIXED_CAMERA_SHARE = 0.2
 SHARED_LOOK_SHARE = 0.4
+TYPICAL_SECONDS = 3.2
+LONGEST_SHARE = 0.6
+"""Nobody searches a short video for all of it."""
+ONE_SHOT_GAINS = (0.005, 0.07)
+FLICKER = 0.007
+WIDENING = 0.7
+SPREAD = 0.35
+WOBBLE = 0.7
+CLEAR_PEAK = 0.03
+PEAK_SLACK = 0.0015
+BRIEF_SHARE = 0.3
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,7 +70,7 @@ class Splice:
 
     frames: Vectors
     query: Vectors
-    true_spans: list[tuple[int, int]]
+    true_spans: Sequence[tuple[float, float]]
     best_similarity: float
     """The highest in the imagined video that this window is part of."""
 
@@ -82,13 +97,32 @@ class Splicer:
         self._neighbours = np.argsort(-looks @ looks.T, axis=1)[:, 1 : NEIGHBOUR_CLIPS + 1]
 
     def draw(self, length: int) -> Splice:
-        """Make a window of `length` frames."""
+        """Make a window of `length` frames.
+
+        In real footage a clear peak is nearly always in the moment, so most samples in which one
+        lies elsewhere are drawn again: they would teach the head to prefer a well-shaped rival.
+        """
+        while True:
+            splice = self._any(length)
+            similarity = splice.frames @ splice.query
+            peaks = [similarity[int(start) : int(end)].max() for start, end in splice.true_spans]
+            shortfall = similarity.max() - max(peaks, default=1)
+            shortfall *= similarity.max() - similarity.mean() > CLEAR_PEAK
+            if shortfall <= self._random.exponential(PEAK_SLACK):
+                return splice
+
+    def _any(self, length: int) -> Splice:
         random = self._random
         clip = int(random.integers(len(self._clips.rows)))
         query = random.choice(self._clips.captions[clip])
         targets, distractors = self._cast(clip, query)
         fate = random.random()
-        spans = self._place(length) if fate > ABSENT_SHARE + ELSEWHERE_SHARE else []
+        is_here = fate > ABSENT_SHARE + ELSEWHERE_SHARE
+        if is_here and random.random() < ONE_SHOT_SHARE:
+            setting = targets[0] if random.random() < 0.6 else random.choice(distractors)
+            frames, spans = self._one_shot(length, query, setting, distractors)
+            return Splice(frames, query, spans, float((frames @ query).max()))
+        spans = self._place(length, TYPICAL_SECONDS) if is_here else []
         style = random.random()
         fixed_camera = style < FIXED_CAMERA_SHARE
         if fixed_camera:
@@ -113,16 +147,49 @@ class Splicer:
                 start += count
         frames = self._weather(np.concatenate(pieces), soft=fixed_camera)
         background = (1 - keep) * _unit(self._shot_means[backdrop])
-        frames = _unit(keep * frames + background + self._noise(length))
+        frames = _unit(keep * frames + background + self._noise(length, 0.1, WOBBLE))
 
         best = float((frames @ query).max())
         if spans and random.random() < 0.2:  # A rival lies in another window.
-            best += random.uniform(0, 0.02)
+            best += random.exponential(PEAK_SLACK)
         elif not spans and fate > ABSENT_SHARE:
             best = max(
                 best, float((_unit(keep * self._shots[targets[0]] + background) @ query).max())
             )
         return Splice(frames, query, spans, best)
+
+    def _one_shot(
+        self, length: int, query: Vectors, setting: int, others: NDArray[np.int64]
+    ) -> tuple[Vectors, list[tuple[int, int]]]:
+        """Make one long take, in which the target only leans a little towards the query.
+
+        The fainter it is, the longer it tends to last, so weak evidence earns a wider answer.
+        """
+        random = self._random
+        gain = np.exp(random.uniform(*np.log(ONE_SHOT_GAINS)))
+        typical = TYPICAL_SECONDS * (0.03 / gain) ** WIDENING
+        if random.random() < BRIEF_SHARE:
+            gain, typical = random.uniform(0.02, 0.06), 1.8
+        spans = self._place(length, typical, SPREAD)
+        activity, presence = np.zeros((length, len(query)), np.float32), np.zeros((length, 1))
+        start = 0
+        while start < length:  # Other things happen too.
+            count = min(round(np.exp(random.normal(1.4, 0.7))) + 1, length - start)
+            activity[start : start + count] = self._shot_means[random.choice(others)]
+            start += count
+        for start, end in spans:
+            activity[start:end] = self._shot_means[random.choice(others)]
+            presence[start:end] = random.uniform(0.6, 1.3, (end - start, 1))
+        busy = np.exp(random.uniform(np.log(0.05), np.log(0.4)))
+        activity -= 0.8 * (activity @ query)[:, None] * query
+        events = self._weather(
+            busy * activity + (1 + busy / 2) * gain * presence * query, soft=True
+        )
+        take = self._play(setting, length)
+        take += random.uniform(0.3, 1) * (self._shot_means[setting] - take)
+        flicker = random.normal(0, random.uniform(0.002, FLICKER), (length, 1)) * query
+        noise = self._noise(length, 0.6, 1.3) + flicker
+        return _unit(take + events + noise).astype(np.float32), spans
 
     def _cast(self, clip: int, query: Vectors) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Choose the shots that show the caption, and look-alikes that match it less well."""
@@ -134,17 +201,17 @@ class Splicer:
             [self._random.choice(self._clip_shots[c], 2) for c in (*near, *far)]
         )
         other_fit = self._shot_means[others] @ query
-        # A shot that fits better than the target probably shows the caption too.
         wrong = others[other_fit <= max(fit.max() - RIVAL_MARGIN, other_fit.min())]
         return own[fit > fit.max() - 0.012], np.concatenate([own[fit < fit.max() - 0.035], wrong])
 
-    def _place(self, length: int) -> list[tuple[int, int]]:
+    def _place(self, length: int, typical: float, spread: float = 0.85) -> list[tuple[int, int]]:
         """Choose the target's spans. They are as likely anywhere, and may run off either side."""
         random = self._random
-        typical = np.exp(random.normal(np.log(4.5), 0.95))
+        typical *= np.exp(random.normal(0, spread))
         spans: list[tuple[int, int]] = []
         for _ in range(random.integers(2, 5) if random.random() < REPEAT_SHARE else 1):
             count = max(1, round(typical * np.exp(random.normal(0, 0.3))))
+            count = count if length == WINDOW_CLIPS else min(count, round(LONGEST_SHARE * length))
             start = int(random.integers(length)) - count // 2
             start, end = max(0, start), min(length, start + count)
             if all(end < other[0] or other[1] < start for other in spans):
@@ -166,7 +233,7 @@ class Splicer:
         before, after = self._random.uniform(0, 0.35, (2, len(frames), 1)).astype(np.float32)
         return (1 - before - after) * frames + before * padded[:-2] + after * padded[2:]
 
-    def _noise(self, length: int) -> Vectors:
+    def _noise(self, length: int, least: float, most: float) -> Vectors:
         """Borrow the frame-to-frame wobble of other real shots."""
         rows = (self._random.integers(len(self._jitter)) + np.arange(length)) % len(self._jitter)
-        return self._jitter[rows] * self._random.uniform(0, WOBBLE)
+        return self._jitter[rows] * self._random.uniform(least, most)

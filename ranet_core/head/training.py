@@ -6,6 +6,7 @@ from torch import Tensor
 
 from ranet_core.head.evidence import Banks
 from ranet_core.head.network import EvidenceHead, window_grid
+from ranet_core.head.presence import calibrate
 from ranet_core.head.splices import CaptionedClips, Splice, Splicer
 from ranet_core.loss import iou_map, scaled_iou_loss
 from ranet_core.progress import OnProgress, Progress, ignore_progress
@@ -13,9 +14,7 @@ from ranet_core.progress import OnProgress, Progress, ignore_progress
 BATCH_SAMPLES = 32
 LEARNING_RATE = 4e-3
 IOU_RANGE = (0.3, 1.0)
-WINDOW_LENGTHS = (3, 8, 12, 16, 20, 24, 28, 32, 32, 40, 48, 64)
-MISSED_SHARE = 0.1
-"""The share of training captions that the `found` threshold may call absent from their own clip."""
+WINDOW_LENGTHS = (3, 8, 16, 20, 24, 24, 28, 28, 32, 40, 48, 64)
 
 
 def train_head(
@@ -24,10 +23,13 @@ def train_head(
     steps: int,
     seed: int,
     on_progress: OnProgress = ignore_progress,
+    relation_blocks: int = 1,
 ) -> EvidenceHead:
     """Train a new head. caption_bank: (sentence, feature), unit vectors."""
     torch.manual_seed(seed)
-    head = EvidenceHead(Banks.summarise(caption_bank, torch.from_numpy(clips.frames)))
+    head = EvidenceHead(
+        Banks.summarise(caption_bank, torch.from_numpy(clips.frames)), relation_blocks
+    )
     splicer = Splicer(clips, seed)
     optimiser = torch.optim.AdamW(head.parameters(), LEARNING_RATE, weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, steps, pct_start=0.1)
@@ -40,7 +42,7 @@ def train_head(
         optimiser.step()
         schedule.step()
         on_progress(Progress("Training the head", step + 1, steps))
-    head.found_threshold.fill_(_found_threshold(clips))
+    head.found_thresholds = torch.tensor(calibrate(clips, seed))
     return head.eval()
 
 
@@ -54,11 +56,3 @@ def splice_loss(head: EvidenceHead, splices: list[Splice]) -> Tensor:
     length = frames.shape[1]
     ious = torch.stack([iou_map(splice.true_spans, length) for splice in splices])
     return scaled_iou_loss(logits, ious, window_grid(length).valid, IOU_RANGE)
-
-
-def _found_threshold(clips: CaptionedClips) -> float:
-    best = [
-        (clips.frames[first:after] @ captions.T).max(axis=0)
-        for (first, after), captions in zip(clips.rows, clips.captions, strict=True)
-    ]
-    return float(np.quantile(best, MISSED_SHARE))

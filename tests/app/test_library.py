@@ -126,3 +126,33 @@ def test_a_newer_store_is_refused_untouched(sample_home):
     with pytest.raises(RanetError, match="newer"):
         Library()
     assert path.read_bytes() == before
+
+
+def test_order_counts_in_a_sentence_with_parts(sample_home):
+    with Library() as library:
+        best = library.find("a rocket on the launch pad and then an astronaut")[0]
+        backwards = library.find("an astronaut and then a rocket on the launch pad")[0]
+    assert (best.start_seconds, best.end_seconds) == pytest.approx((4, 15), abs=1)
+    assert backwards.score < 0.6 * best.score
+
+
+@pytest.mark.parametrize(
+    "query", ["A CAT!!!", "🐈", "eine Katze", "un gato", "кошка", "一只猫", "قطة", "a cat " * 80]
+)
+def test_however_it_is_typed(sample_library, query):
+    best = sample_library.find(query)[0]
+    assert (best.start_seconds, best.end_seconds) == pytest.approx((18, 24), abs=1)
+
+
+@pytest.mark.parametrize("size", [(180, 320), (640, 180)], ids=["portrait", "very wide"])
+def test_other_shapes_and_every_occurrence(warm_home, tmp_path, size):
+    with VideoReader(SAMPLE_VIDEO) as video:
+        shots = [video.frame_at(at).rgb() for at in (2, 20, 30, 7, 20, 26)]
+    left, top = (640 - size[0]) // 2, (360 - size[1]) // 2
+    pictures = [
+        shot[top : top + size[1], left : left + size[0]] for shot in shots for _ in range(37)
+    ]
+    with Library() as library:
+        library.add(write_video(tmp_path / "shape.mp4", pictures))
+        spans = sorted((m.start_seconds, m.end_seconds) for m in library.find("a cat", top=2))
+    np.testing.assert_allclose(spans, [(3.7, 7.4), (14.8, 18.5)], atol=0.05)

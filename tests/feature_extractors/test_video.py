@@ -99,11 +99,24 @@ def test_joined_recordings_keep_time_moving_forward(awkward, tmp_path):
 
 def test_the_samples_cuts_are_found():
     grid = SampleGrid(1, 0.5)
-    finder = CutFinder(grid)
+    finder = CutFinder()
     with VideoReader(SAMPLE_VIDEO) as video:
-        list(finder.watch(video.frames(only=grid)))
-    assert finder.take(15) == pytest.approx([4, 10, 15])
-    assert finder.take(99) == pytest.approx([18, 24, 28, 33])
+        samples = sample_frames(finder.watch(video.frames(0.3, grid)), grid)
+        cuts = [round(cut, 3) for _, frame in samples for cut in finder.cut_before(frame)]
+    assert {4, 10, 15, 18, 24, 28, 33} <= set(cuts)
+
+
+def test_a_cut_is_placed_to_the_frame_and_stillness_has_none(tmp_path):
+    pictures = (np.full((36, 64, 3), 40 if index < 13 else 200, np.uint8) for index in range(40))
+    finder, grid = CutFinder(), SampleGrid(1, 0.5)
+    with VideoReader(write_video(tmp_path / "cut.mp4", pictures)) as video:
+        samples = sample_frames(finder.watch(video.frames()), grid)
+        assert [finder.cut_before(frame) for _, frame in samples] == [
+            [],
+            [pytest.approx(1.3)],
+            [],
+            [],
+        ]
 
 
 def test_noise_is_no_change_but_a_distant_figure_is():

@@ -51,7 +51,10 @@ def extract(
 def train(
     annotations: Annotations,
     name: Annotated[str, typer.Option(help="What to call the new model.")],
-    preset: Annotated[str, typer.Option(help="See `ranet models presets`; or a .toml file.")],
+    preset: Annotated[
+        str,
+        typer.Option(help="See `ranet models presets`; a .toml file; or `default`, to tune it."),
+    ],
     videos: Videos = None,
     extractor: Annotated[str | None, EXTRACTOR] = None,
     features: Features = None,
@@ -75,7 +78,7 @@ def train(
     """Train the paper's model. For several GPUs: torchrun --nproc-per-node 2 -m ranet train ..."""
     from ranet import research
 
-    if (videos is None) == (features is None):
+    if (videos is None) == (features is None) and preset != DEFAULT_MODEL:
         raise typer.BadParameter("give one of --videos and --features.")
     reports: list[EpochReport] = []
 
@@ -108,7 +111,7 @@ def train(
             on_progress=on_progress,
         )
     if reports:
-        tell(f"The model {name!r} is ready. Its checkpoints and curves are in {folder}")
+        tell(f"The model {name!r} is ready. Its files are in {folder}")
 
 
 def evaluate(

@@ -23,9 +23,10 @@ NAME = re.compile(r"\w(?:[\w.+ -]{0,62}[\w+])?")
 
 
 class Card(msgspec.Struct, frozen=True):
-    origin: Literal["imported", "trained"]
+    origin: Literal["imported", "trained", "tuned"]
     preset_name: str
-    preset: Preset
+    preset: Preset | None
+    """None for a tuned copy of the default head."""
     features_identity: str | None = None
     words_identity: str | None = None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from feature_extractors.catalogue import FeatureSource
@@ -18,12 +19,14 @@ if TYPE_CHECKING:
 
 
 class DefaultModel:
-    name = DEFAULT_MODEL
+    """Given a file, a copy that the user has tuned."""
+
     nms_threshold = 0.0  # No two moments overlap, so each result is new footage.
     feature_size = 768
     video_note: str | None = None
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, name: str = DEFAULT_MODEL, file: Path = DEFAULT_HEAD) -> None:
+        self.name, self._file = name, file
         siglip = FeatureSource("siglip2", home.weights, home.cache)
         self.source: FeatureSource | None = siglip
         self.trained_on: str | None = siglip.identity
@@ -31,7 +34,9 @@ class DefaultModel:
 
     def info(self) -> ModelInfo:
         description = "Any sentence, in many languages, on any footage"
-        size_bytes = DEFAULT_HEAD.stat().st_size
+        if self.name != DEFAULT_MODEL:
+            description = "The default model, tuned on your moments"
+        size_bytes = self._file.stat().st_size
         return ModelInfo(self.name, description, size_bytes, "Apache-2.0", ("siglip2",), True)
 
     def load(self) -> None:
@@ -51,4 +56,4 @@ class DefaultModel:
     def _ranker(self) -> "EvidenceRanker":
         from ranet.models.evidence_ranker import EvidenceRanker
 
-        return EvidenceRanker(self.text_weights, DEFAULT_HEAD)
+        return EvidenceRanker(self.text_weights, self._file)

@@ -15,69 +15,77 @@ from ranet_core import Snippets
 from ranet_core.data.records import Window
 from ranet_core.head.evidence import SIMILARITY_UNIT
 from ranet_core.head.network import EvidenceHead
-from ranet_core.head.scoring import PreparedVideo
+from ranet_core.head.phrases import phrases_in_order
+from ranet_core.head.presence import threshold_for
+from ranet_core.head.scoring import PreparedVideo, Probe
 from ranet_core.network.attention import watching
 from ranet_core.windows import nearest_window
 
 EXPLAINED_WORDS = 20
-SPARE_WINDOWS = 5
+SPARE_WINDOWS = 3
 """RaNet runs on this many windows more than the moments asked for: the most similar ones."""
+TOO_LONG = "The model reads about 50 words; the rest of this query was left out."
 
 
 class EvidenceRanker:
     def __init__(self, siglip: Weights, head_file: Path) -> None:
-        self._text = SiglipTextEncoder(siglip)
-        self._encode = lru_cache(64)(lambda query, text=self._text: text.encode([query])[0])
+        self._text = text = SiglipTextEncoder(siglip)
+        self._encode = lru_cache(256)(lambda sentence: text.encode([sentence])[0])
         self._head = EvidenceHead.load(head_file)
         self._prepared: dict[Snippets, PreparedVideo] = {}
 
     def answer(
-        self, query: str, videos: Sequence[Snippets], top: int, around: Window | None = None
+        self, query: str, videos: Sequence[Snippets], top: int, around: Window | None
     ) -> Answer:
-        self._prepared = {v: self._prepared.get(v) or PreparedVideo(self._head, v) for v in videos}
-        vector = self._encode(query)
-        similarities = [self._prepared[video].similarity(vector) for video in videos]
-        best = max(float(similarity.max()) for similarity in similarities)
-        threshold = float(self._head.found_threshold)
+        self._prepared = {video: self._prepare(video) for video in videos}
         prepared = [self._prepared[video] for video in videos]
-        promises = [video.promise(own) for video, own in zip(prepared, similarities, strict=True)]
-        least = np.sort(np.concatenate(promises))[-(top + SPARE_WINDOWS) :][0]
+        probes = self._probes(query, prepared)
+        vector, best = probes[0]
+        shots = sum(video.shots for video in prepared)
+        threshold = threshold_for(shots, self._head.found_thresholds.numpy())
+
+        def calibrated(similarity: Tensor) -> Tensor:  # One half is where `found` turns true.
+            return ((similarity - threshold) / (SIMILARITY_UNIT / 2)).sigmoid()
+
+        similarities = [video.similarity(vector) for video in prepared]
+        promises = list(map(PreparedVideo.promise, prepared, similarities))
+        shortlist = np.argsort(-np.concatenate(promises), kind="stable")[: top + SPARE_WINDOWS]
         scores: list[VideoScores | None] = []
-        for video, own, similarity, promise in zip(
-            videos, prepared, similarities, promises, strict=True
-        ):
-            # A still video's windows all tie, so each video's share is limited too.
-            chosen = {
-                int(i) for i in np.argsort(-promise)[: top + SPARE_WINDOWS] if promise[i] >= least
-            }
+        for video, own, similarity in zip(videos, prepared, similarities, strict=True):
+            chosen = {int(index) for index in shortlist if 0 <= index < len(own.windows)}
             chosen |= {nearest_window(own.bounds, *around)} if around else set()
-            maps = tuple(own.score_maps(vector, best, sorted(chosen)))
-            # One half is where `found` turns true.
-            relevance = ((similarity - threshold) / (SIMILARITY_UNIT / 2)).sigmoid().numpy()
+            shortlist -= len(own.windows)
+            maps, relevance = own.score_maps(probes, sorted(chosen)), calibrated(similarity).numpy()
             scores.append(
-                VideoScores(maps, own.bounds, video.times_seconds, relevance) if maps else None
+                VideoScores(tuple(maps), own.bounds, video.times_seconds, relevance)
+                if maps
+                else None
             )
-        notes = ["The model reads about 50 words; the rest of this query was left out."]
-        return Answer(scores, best >= threshold, tuple(notes * self._text.is_too_long(query)))
+        match = float(calibrated(vector.new_tensor(best)))
+        return Answer(scores, match, (TOO_LONG,) if self._text.is_too_long(query) else ())
 
     def explain(
         self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
     ) -> Explanation:
-        prepared = self._prepared.get(video) or PreparedVideo(self._head, video)
-        words = query.split()
-        left_out = range(min(len(words), EXPLAINED_WORDS) if len(words) > 1 else 0)
-        shorter = (" ".join(words[:index] + words[index + 1 :]) for index in left_out)
-        whole, *others = self._text.encode([query, *shorter])
+        prepared, words = self._prepare(video), query.split()
+        chosen = [nearest_window(prepared.bounds, *window)]
 
-        def score(vector: Tensor) -> float:
-            best = float(prepared.similarity(vector).max())
+        def score(sentence: str) -> float:
             return float(
-                prepared.score_maps(vector, best, [nearest_window(prepared.bounds, *window)])[
-                    0
-                ].scores[cell]
+                prepared.score_maps(self._probes(sentence, [prepared]), chosen)[0].scores[cell]
             )
 
         with watching(self._head) as seen:
-            full = score(whole)
-        losses = tuple((word, full - score(v)) for word, v in zip(words, others, strict=False))
+            full = score(query)
+        losses = tuple(
+            (word, full - score(" ".join(words[:index] + words[index + 1 :])))
+            for index, word in enumerate(words[:EXPLAINED_WORDS] if len(words) > 1 else [])
+        )
         return Explanation(seen.of_cell(*cell), losses, "score lost without it")
+
+    def _prepare(self, video: Snippets) -> PreparedVideo:
+        return self._prepared.get(video) or PreparedVideo(self._head, video)
+
+    def _probes(self, query: str, videos: Sequence[PreparedVideo]) -> list[Probe]:
+        vectors = map(self._encode, [query, *phrases_in_order(query)])
+        return [(v, max(float(video.similarity(v).max()) for video in videos)) for v in vectors]

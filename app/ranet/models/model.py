@@ -19,7 +19,7 @@ class Answer:
     """A model's scores for one query, with an entry for each video: None if it was passed over."""
 
     videos: Sequence[VideoScores | None]
-    found: bool
+    match: float
     notes: tuple[str, ...] = ()
 
 

@@ -27,11 +27,12 @@ def weights_needed(preset: Preset) -> tuple[str, ...]:
 
 
 class PaperModel:
-    def __init__(self, folder: Path, card: Card, home: Home) -> None:
+    def __init__(self, folder: Path, card: Card, preset: Preset, home: Home) -> None:
+        self.preset = preset
         self.name, self.card, self._file = folder.name, card, folder / MODEL_FILE
-        extractor = card.preset.extractor
-        self.nms_threshold = card.preset.nms_threshold
-        self.feature_size = card.preset.network.feature_size
+        extractor = preset.extractor
+        self.nms_threshold = preset.nms_threshold
+        self.feature_size = preset.network.feature_size
         self.source = FeatureSource(extractor, home.weights, home.cache) if extractor else None
         self.trained_on = card.features_identity
         self.text_weights = glove_weights(home.weights)
@@ -46,7 +47,7 @@ class PaperModel:
             f"{card.origin.capitalize()} as {card.preset_name}; {features}",
             sum(path.stat().st_size for path in self._file.parent.rglob("*") if path.is_file()),
             "None stated" if is_imported else "Yours",
-            weights_needed(card.preset),
+            weights_needed(self.preset),
             self.source is not None,
         )
 
@@ -67,4 +68,4 @@ class PaperModel:
     def ranker(self) -> "PaperRanker":
         from ranet.models.paper_ranker import PaperRanker
 
-        return PaperRanker(self._file, self.card, self.text_weights)
+        return PaperRanker(self._file, self.preset, self.card.words_identity, self.text_weights)

@@ -8,11 +8,11 @@ from safetensors.torch import load_file
 
 from feature_extractors.glove import PUBLISHED_WORDS, Glove
 from feature_extractors.weights import Weights
-from ranet.models.card import Card
 from ranet.models.model import Answer
 from ranet.results import Explanation, VideoScores
 from ranet_core import RanetError, ScoreMap, Snippets
 from ranet_core.checkpoints import load_strictly
+from ranet_core.config import Preset
 from ranet_core.data.records import Window
 from ranet_core.devices import choose_device
 from ranet_core.inference import WindowedVideo
@@ -21,15 +21,17 @@ from ranet_core.network.attention import watching
 
 
 class PaperRanker:
-    def __init__(self, model_file: Path, card: Card, glove: Weights) -> None:
-        self._card, self.glove = card, Glove(glove)
+    def __init__(
+        self, model_file: Path, preset: Preset, words_identity: str | None, glove: Weights
+    ) -> None:
+        self._preset, self.glove = preset, Glove(glove)
         identity, words = self.glove.about
-        if card.words_identity != identity if card.words_identity else words != PUBLISHED_WORDS:
+        if words_identity != identity if words_identity else words != PUBLISHED_WORDS:
             raise RanetError(
                 f"The model {model_file.parent.name} was trained with other word vectors than the "
                 f"{words:,} installed. Install its own: ranet models download glove --from FILE"
             )
-        self.network = RaNet(card.preset.network).eval().requires_grad_(False)
+        self.network = RaNet(preset.network).eval().requires_grad_(False)
         load_strictly(self.network, load_file(model_file), f"Cannot use {model_file}")
         self.network.to(choose_device())
         self._prepared: dict[Snippets, WindowedVideo] = {}
@@ -44,7 +46,7 @@ class PaperRanker:
         unknown = ", ".join(f"“{word}”" for word in dict.fromkeys(words.unknown))
         notes = (f"This model does not know: {unknown}",) if unknown else ()
         # These models were only ever shown queries that are present, so they cannot say more.
-        return Answer(scores, len(words.unknown) < len(words.tokens), notes)
+        return Answer(scores, float(len(words.unknown) < len(words.tokens)), notes)
 
     def explain(
         self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
@@ -59,7 +61,7 @@ class PaperRanker:
         )
 
     def _prepare(self, video: Snippets) -> WindowedVideo:
-        seconds = self._card.preset.window_seconds
+        seconds = self._preset.window_seconds
         return self._prepared.get(video) or WindowedVideo(self.network, video, seconds)
 
 

@@ -34,7 +34,15 @@ class Shelf:
             known = ", ".join(self.names())
             raise RanetError(f"There is no model called {name!r}. The models are: {known}.")
         folder = model_folder(self._home, name)
-        return PaperModel(folder, read_card(folder), self._home)
+        card = read_card(folder)
+        if card.preset is None:
+            return DefaultModel(self._home, name, folder / MODEL_FILE)
+        return PaperModel(folder, card, card.preset, self._home)
+
+    def check_free(self, name: str) -> None:
+        folder = model_folder(self._home, name)
+        if name in self.weights or (folder.exists() and any(folder.iterdir())):
+            raise RanetError(f"The name {name!r} is taken. Choose another, or remove that first.")
 
     def inventory(self) -> Inventory:
         presets = {name: load_preset(name) for name in preset_names()}
@@ -74,11 +82,11 @@ class Shelf:
         """Add one of the authors' checkpoints as a model. With no preset, the one that fits."""
         from ranet.models.importing import read_checkpoint
 
-        folder = model_folder(self._home, name)
-        if name in self.weights or (folder.exists() and any(folder.iterdir())):
-            raise RanetError(f"The name {name!r} is taken. Choose another, or remove that first.")
+        self.check_free(name)
         preset, state = read_checkpoint(absolute(file), preset)
-        save_model(folder, Card("imported", preset, load_preset(preset)), state)
+        save_model(
+            model_folder(self._home, name), Card("imported", preset, load_preset(preset)), state
+        )
 
     def remove(self, name: str) -> None:
         """Delete a model with its training run, or installed weights."""

@@ -31,9 +31,7 @@ def find_feature_files(queries: Queries, path: Path) -> dict[str, FeatureFile]:
 def find_videos(queries: Queries, folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise RanetError(f"Cannot look for videos in {folder}: it is not a folder.")
-    available = {}
-    for video in videos_under(folder):
-        available[video.relative_to(folder).as_posix()] = video
+    available = {video.relative_to(folder).as_posix(): video for video in videos_under(folder)}
     return match_videos((query.video for query in queries), available, str(folder))
 
 

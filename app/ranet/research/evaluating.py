@@ -82,7 +82,7 @@ def _answers(
         library.models.install([model.text_weights.name], on_progress=on_progress)
 
     if isinstance(model, PaperModel):
-        ranker, preset = model.ranker, model.card.preset
+        ranker, preset = model.ranker, model.preset
         data = Examples(examples, ranker.glove.vectors, preset.network)
         size = preset.training.batch_size if padded_batches else None
         return predict(

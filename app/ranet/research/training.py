@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from feature_extractors.catalogue import FeatureSource
 from feature_extractors.glove import WORD_SIZE, Glove
 from ranet.home import Home, StrPath
-from ranet.models import Shelf
+from ranet.models import DEFAULT_MODEL, Shelf
 from ranet.models.card import Card, model_folder, save_model
 from ranet.models.presets import load_preset
 from ranet.scan import absolute
@@ -58,7 +58,21 @@ def train(
 
     The model is the epoch with the best validation mIoU. Without a `validation` file, a tenth of
     the videos is held out. With `resume`, the same call goes on exactly from its last checkpoint.
+
+    The preset "default" instead fine-tunes the default model, which takes seconds on a CPU.
     """
+    if preset == DEFAULT_MODEL:
+        from ranet.research.tuning import tune_default
+
+        if features or extractor or batch_size or resume or device or precision or workers:
+            raise RanetError(
+                "Tuning takes only videos, validation, epochs, learning rate and seed."
+            )
+        settings = (epochs, learning_rate, seed)
+        return tune_default(
+            annotations, name, videos, validation, *settings, home, on_epoch, on_progress
+        )
+
     from ranet.research import datasets
     from ranet_core.data.batches import Examples
     from ranet_core.team import join_team

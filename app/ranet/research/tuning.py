@@ -1,0 +1,73 @@
+"""Teaching the default model from kept and corrected moments."""
+
+import random
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from feature_extractors.siglip.text import SiglipTextEncoder
+from ranet.home import StrPath
+from ranet.library import Library
+from ranet.models.card import Card, model_folder, save_model
+from ranet.research.datasets import find_videos, require_all
+from ranet.scan import absolute
+from ranet_core import RanetError
+from ranet_core.data.annotations import read_annotations
+from ranet_core.head.network import EvidenceHead
+from ranet_core.head.tuning import Lesson, tune_head
+from ranet_core.progress import OnProgress
+from ranet_core.training import EpochReport
+from ranet_resources import DEFAULT_HEAD
+
+EPOCHS, LEARNING_RATE = 20, 1e-3
+HELD_OUT_SHARE = 0.2
+
+
+def tune_default(
+    annotations: StrPath,
+    name: str,
+    videos: StrPath | None,
+    validation: StrPath | None,
+    epochs: int | None,
+    learning_rate: float | None,
+    seed: int,
+    home: StrPath | None,
+    on_epoch: Callable[[EpochReport], None],
+    on_progress: OnProgress,
+) -> Path:
+    """Hold out queries rather than videos, since an editor's labels may all be in one video."""
+    learn = read_annotations(absolute(annotations)).annotations
+    if validation is None:
+        present = [query for query in learn if query.windows]
+        check = random.Random(seed).sample(present, -(-len(present) // round(1 / HELD_OUT_SHARE)))
+        learn = [query for query in learn if query not in check]
+    else:
+        check = [q for q in read_annotations(absolute(validation)).annotations if q.windows]
+    if not (learn and check):
+        raise RanetError(
+            f"Tuning needs at least two labelled queries, and {annotations} has fewer."
+        )
+    queries = [*learn, *check]
+    # Exported moments name their videos in full; relative names start from the labels' folder.
+    beside = {query.video: absolute(annotations).parent / query.video for query in queries}
+    files = find_videos(queries, absolute(videos)) if videos else beside
+    with Library(home) as library:
+        library.models.check_free(name)
+        require_all(list(library.add_each(files.values(), on_progress)))
+        features = cache(library.features)
+        vectors = SiglipTextEncoder(library.model.text_weights).encode(
+            [q.sentence for q in queries]
+        )
+        lessons = [
+            Lesson(features(files[query.video]), vector.clone(), query.windows)
+            for query, vector in zip(queries, vectors, strict=True)
+        ]
+        head, folder = EvidenceHead.load(DEFAULT_HEAD), model_folder(library.home, name)
+        settings = (epochs or EPOCHS, learning_rate or LEARNING_RATE, seed)
+        tune_head(
+            head, lessons[: len(learn)], lessons[len(learn) :], *settings, on_epoch, on_progress
+        )
+        save_model(
+            folder, Card("tuned", "default", None, library.model.trained_on), head.state_dict()
+        )
+    return folder

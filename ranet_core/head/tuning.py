@@ -1,0 +1,91 @@
+"""Fine-tuning a trained head on a user's own labelled moments."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ranet_core.data.records import Window
+from ranet_core.head.network import EvidenceHead
+from ranet_core.head.scoring import PreparedVideo
+from ranet_core.head.splices import Splice
+from ranet_core.head.training import splice_loss
+from ranet_core.metrics import MAP_RANKS, mean_scores, query_scores
+from ranet_core.progress import OnProgress, Progress
+from ranet_core.ranking import best_spans
+from ranet_core.records import Snippets
+from ranet_core.training import EpochReport
+from ranet_core.windows import WINDOW_CLIPS, snippet_edges
+
+BATCH_QUERIES = 4
+PULL_BACK = 0.01
+"""How far each step moves the weights back to where they began, since labels are few."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Lesson:
+    video: Snippets
+    query: Tensor
+    windows: Sequence[Window]
+
+
+def tune_head(
+    head: EvidenceHead,
+    learn: Sequence[Lesson],
+    check: Sequence[Lesson],
+    epochs: int,
+    learning_rate: float,
+    seed: int,
+    on_epoch: Callable[[EpochReport], None],
+    on_progress: OnProgress,
+) -> None:
+    """Leave `head` as it was at its best on `check`, which may be before any tuning."""
+    random = np.random.default_rng(seed)
+    optimiser = torch.optim.Adam(head.parameters(), learning_rate)
+    origins = [weight.detach().clone() for weight in head.parameters()]
+    best_score, best_state = -1.0, {}
+    for epoch in range(epochs + 1):
+        on_progress(Progress("Tuning the default model", epoch, epochs))
+        order, total = random.permutation(len(learn)), 0.0
+        for batch in np.array_split(order, -(-len(order) // BATCH_QUERIES)):
+            loss = torch.stack(
+                [splice_loss(head, [_cropped(learn[i], random)]) for i in batch]
+            ).mean()
+            total += loss.item() * len(batch) / len(learn)
+            if epoch:
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                for weight, origin in zip(head.parameters(), origins, strict=True):
+                    weight.data.lerp_(origin, PULL_BACK)
+        scores = mean_scores([_measured(head, lesson) for lesson in check])
+        on_epoch(EpochReport(epoch, total, scores, scores["mIoU"] >= best_score))
+        if scores["mIoU"] >= best_score:
+            best_score, best_state = scores["mIoU"], copy.deepcopy(head.state_dict())
+    head.load_state_dict(best_state)
+
+
+def _cropped(lesson: Lesson, random: np.random.Generator) -> Splice:
+    """Take a window around one of the true spans, at a random offset."""
+    vectors, edges = lesson.video.vectors.astype(np.float32), snippet_edges(lesson.video)
+    spans = np.interp(np.reshape(lesson.windows, (-1, 2)), edges, np.arange(len(edges)))
+    similarity, length = vectors @ lesson.query.numpy(), min(WINDOW_CLIPS, len(vectors))
+    middle = random.choice(spans).mean() if len(spans) else similarity.argmax()
+    first = int(np.clip(middle - length * random.uniform(0.25, 0.75), 0, len(vectors) - length))
+    inside = [(start, end) for start, end in (spans - first).clip(0, length)]
+    return Splice(
+        vectors[first : first + length], lesson.query.numpy(), inside, float(similarity.max())
+    )
+
+
+def _measured(head: EvidenceHead, lesson: Lesson) -> dict[str, float]:
+    video = PreparedVideo(head, lesson.video)
+    similarity = video.similarity(lesson.query)
+    chosen = np.argsort(-video.promise(similarity))[:MAP_RANKS].tolist()
+    spans = best_spans(
+        video.score_maps([(lesson.query, float(similarity.max()))], chosen), 0, MAP_RANKS
+    )
+    return query_scores([(span.start_seconds, span.end_seconds) for span in spans], lesson.windows)
