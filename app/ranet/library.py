@@ -10,7 +10,7 @@ from feature_extractors.video import VideoReader
 from ranet.home import Home, StrPath
 from ranet.indexer import Indexer, for_each_video
 from ranet.kept import KeptMoments
-from ranet.models import DEFAULT_MODEL, Shelf
+from ranet.models import DEFAULT_MODEL, Model, Shelf
 from ranet.models.model import check_features, check_origin, source_of
 from ranet.results import Explanation, IndexResult, Moment, SearchResult
 from ranet.scan import absolute
@@ -35,8 +35,7 @@ class Library:
         self.home = Home.locate(home)
         self.models = Shelf(self.home)
         self._catalogue = Catalogue(self.home.index)
-        self.model = self.models.open(model)
-        self._searcher = Searcher(self.model, self._catalogue, self.home.index)
+        self._start_with(self.models.open(model))
 
     def __enter__(self) -> Self:
         return self
@@ -46,8 +45,8 @@ class Library:
 
     def close(self) -> None:
         """Free the memory that the model and the features take."""
-        for name in ("model", "_searcher"):
-            vars(self).pop(name, None)
+        if self.model.name in self.models.names():
+            self._start_with(self.models.open(self.model.name))
 
     def add(self, path: StrPath, on_progress: OnProgress = ignore_progress) -> list[IndexResult]:
         """Index a video, or every video under a folder, and return a result for each.
@@ -124,6 +123,10 @@ class Library:
         if stored is None:
             raise NothingIndexedError(f"{absolute(video)} is not indexed. Add it first.")
         return stored.snippets
+
+    def _start_with(self, model: Model) -> None:
+        self.model = model
+        self._searcher = Searcher(model, self._catalogue, self.home.index)
 
     def _index(self, video: Path, on_progress: OnProgress) -> IndexResult:
         source = source_of(self.model)
