@@ -36,9 +36,11 @@ def test_both_towers_match_transformers(siglip, pictures):
     torch.testing.assert_close(read, expected.text_embeds, atol=1e-4, rtol=0)
 
 
-def test_the_chosen_precision_stays_close_to_float32(siglip, pictures, indexed_home):
+def test_the_chosen_precision_stays_close_to_float32(siglip, indexed_home):
     chosen = runtime.VisionRuntime(siglip.path(TENSORS), indexed_home / "cache").tower
-    unseen = pictures.flip(2)
+    with VideoReader(SAMPLE_VIDEO) as video:  # One from each shot, mirrored so as to be new.
+        shots = [video.frame_at(at).rgb((224, 224)) for at in (2, 5, 12, 16, 20, 26, 30, 35)]
+    unseen = torch.from_numpy(np.stack(shots)).flip(2)
     cosines = (chosen(unseen) * VisionTower(siglip.path(TENSORS), merges={})(unseen)).sum(dim=1)
     assert cosines.mean() >= 0.97
 

@@ -14,7 +14,8 @@ from ranet_core.data.records import Annotation, Window
 from ranet_core.progress import Progress
 from ranet_core.ranking import temporal_iou
 
-NOISE_SHARE = 0.02
+NOISE_SHARE = 0.005
+ALWAYS_LISTED = 3
 
 
 class Topic(Enum):
@@ -55,7 +56,8 @@ class Pane:
     def moments(self) -> tuple[Moment, ...]:
         """The result's moments, without those that score next to nothing beside the best."""
         found = self.result.moments if self.result else ()
-        return tuple(moment for moment in found if moment.score >= NOISE_SHARE * found[0].score)
+        count = sum(moment.score >= NOISE_SHARE * found[0].score for moment in found)
+        return found[: max(count, ALWAYS_LISTED)]
 
     @property
     def scores(self) -> VideoScores | None:

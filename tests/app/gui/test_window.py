@@ -52,7 +52,7 @@ def test_list_timeline_and_heatmap_share_one_selection(qtbot, sample_home, open_
     qtbot.mouseClick(heatmap.viewport(), LEFT, pos=heatmap.to_pixels(35.5, 2.5).toPoint())
     assert span_of(state.selection) == (18, 24), "a masked cell is no candidate"
 
-    search(qtbot, window, "outer space")
+    search(qtbot, window, "space travel")
     other = state.main.moments[1]
     box = timeline.moment_box(other)
     qtbot.mouseClick(timeline.viewport(), LEFT, pos=box.center().toPoint())
