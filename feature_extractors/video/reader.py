@@ -44,8 +44,8 @@ class VideoInfo:
 class VideoReader:
     """An open video. Use one reader on one thread at a time, and one iterator at a time."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path.absolute()
+    def __init__(self, path: Path, threads: int = DECODER_THREADS) -> None:
+        self.path, self._threads = path.absolute(), threads
         self.end_seconds = 0.0
         """The end of the latest frame decoded: after the last frame, the true duration."""
         self.damaged_packets = 0
@@ -116,7 +116,7 @@ class VideoReader:
             self.close()
             raise
         self._stream.thread_type = "AUTO"
-        self._stream.thread_count = DECODER_THREADS
+        self._stream.thread_count = self._threads
         self._stream.codec_context.options = dict(self._decoder_options)
         self._is_avi = self._container.format.name == "avi"
 

@@ -11,7 +11,7 @@ from ranet_core.errors import RanetError
 
 Window = tuple[float, float]
 
-TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)\s*s?")
+TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s*s?")
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,7 +65,7 @@ def test_published_scores(tmp_path):
     ("name", "text"),
     [
         ("a.csv", "video,start,end,sentence\nv.mp4,1.5,83.5,a door\n"),
-        ("a.csv", "v.mp4,1.5,83.5,a door"),
+        ("a.csv", "v.mp4,1.5,8.35E+01,a door"),
         ("a.CSV", "\ufeffMy labels\r\n\r\nSentence;Video;Start (s);End\r\na door;v.mp4;1,5;1:23,5"),
         ("a.tsv", 'video\tstart\tend\tsentence\t\n\t\t\t\nv.mp4\t0:01.5\t0:01:23.5\t"a door"\t\n'),
         ("a.txt", "v.mp4 1.5 83.5##a door.\r\n"),

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from feature_extractors.video import VideoReader
+from feature_extractors.video.reader import DECODER_THREADS
 from ranet.gui.background import Background
 from ranet.gui.images import to_image
 
@@ -85,7 +86,7 @@ class Stills(QObject):
     def _decode(self, still: Still) -> QImage:
         if not (self._reader and self._reader.path == still.video):
             self._release()
-            self._reader = VideoReader(still.video)
+            self._reader = VideoReader(still.video, max(1, DECODER_THREADS // 2))
             self._reader.decode_for_small_pictures()
         find = self._reader.frame_at if still.is_exact else self._reader.keyframe_before
         return to_image(find(still.seconds).rgb_within(*BOX_PIXELS))

@@ -1,6 +1,7 @@
 """The main window: lays out the views, builds the menus and takes dropped files."""
 
 import gc
+import sys
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, Qt
@@ -46,6 +47,7 @@ class MainWindow(QMainWindow):
         self._shown: Path | None = None
         self.state.watch(self._show_video, Topic.VIDEO, Topic.KEPT)
         self.state.watch(self._show_second_map, Topic.MODELS)
+        sys.setswitchinterval(0.001)  # Decoding threads hand the interpreter back sooner.
         gc.freeze()  # Or a full collection would stall the window, walking all of Qt's types.
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 

@@ -87,7 +87,7 @@ def main() -> None:
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the window.
     if hasattr(os, "nice"):
-        os.nice(5)  # The window and the player come first.
+        os.nice(10)  # The window and the player come first.
     start_logging(Home.locate(), "worker")
     worker, received = Worker(replies), bytearray()
     while block := os.read(requests, 65536):
