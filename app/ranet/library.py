@@ -11,7 +11,7 @@ from ranet.home import Home, StrPath
 from ranet.indexer import Indexer, for_each_video
 from ranet.kept import KeptMoments
 from ranet.models import DEFAULT_MODEL, Model, Shelf
-from ranet.models.model import check_features, check_origin, source_of
+from ranet.models.model import check_extractor, check_features, source_of
 from ranet.results import Explanation, IndexResult, Moment, SearchResult
 from ranet.scan import absolute
 from ranet.searcher import Searcher, check_query
@@ -131,6 +131,6 @@ class Library:
     def _index(self, video: Path, on_progress: OnProgress) -> IndexResult:
         source = source_of(self.model)
         if source.weights.installed:
-            check_origin(self.model, source.name, source.identity, "the installed weights")
+            check_extractor(self.model)
         indexer = Indexer(self._catalogue, FeatureStore(self.home.index, source), source)
         return indexer.index(video, on_progress)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ranet.models import Model
-from ranet.models.model import check_origin
+from ranet.models.model import check_extractor
 from ranet.results import Explanation, Moment, SearchResult
 from ranet.store import explained
 from ranet.store.catalogue import Catalogue
@@ -97,6 +97,6 @@ class Searcher:
                 if stored := stored if stored and stored.complete else store.read(entry.video_id):
                     loaded[entry.video_id] = by_path[entry.path] = stored
         if by_path:
-            check_origin(self._model, source.name, source.identity, "the installed weights")
+            check_extractor(self._model)
         self._loaded = loaded
         return by_path

@@ -39,7 +39,7 @@ class EvidenceRanker:
     ) -> Answer:
         self._prepared = {video: self._prepare(video) for video in videos}
         prepared = [self._prepared[video] for video in videos]
-        probes = self._probes(query, prepared)
+        probes, similarities = self._probes(query, prepared)
         vector, best = probes[0]
         shots = sum(video.shots for video in prepared)
         threshold = threshold_for(shots, self._head.found_thresholds.numpy())
@@ -47,7 +47,6 @@ class EvidenceRanker:
         def calibrated(similarity: Tensor) -> Tensor:  # One half is where `found` turns true.
             return ((similarity - threshold) / (SIMILARITY_UNIT / 2)).sigmoid()
 
-        similarities = [video.similarity(vector) for video in prepared]
         promises = list(map(PreparedVideo.promise, prepared, similarities))
         shortlist = np.argsort(-np.concatenate(promises), kind="stable")[: top + SPARE_WINDOWS]
         scores: list[VideoScores | None] = []
@@ -71,9 +70,8 @@ class EvidenceRanker:
         chosen = [nearest_window(prepared.bounds, *window)]
 
         def score(sentence: str) -> float:
-            return float(
-                prepared.score_maps(self._probes(sentence, [prepared]), chosen)[0].scores[cell]
-            )
+            probes, _ = self._probes(sentence, [prepared])
+            return float(prepared.score_maps(probes, chosen)[0].scores[cell])
 
         with watching(self._head) as seen:
             full = score(query)
@@ -86,6 +84,11 @@ class EvidenceRanker:
     def _prepare(self, video: Snippets) -> PreparedVideo:
         return self._prepared.get(video) or PreparedVideo(self._head, video)
 
-    def _probes(self, query: str, videos: Sequence[PreparedVideo]) -> list[Probe]:
-        vectors = map(self._encode, [query, *phrases_in_order(query)])
-        return [(v, max(float(video.similarity(v).max()) for video in videos)) for v in vectors]
+    def _probes(
+        self, query: str, videos: Sequence[PreparedVideo]
+    ) -> tuple[list[Probe], list[Tensor]]:
+        """Return probes for a sentence and its phrases, and each video's similarity to it."""
+        vectors = [self._encode(text) for text in (query, *phrases_in_order(query))]
+        similarities = [[video.similarity(vector) for video in videos] for vector in vectors]
+        bests = (max(float(own.max()) for own in each) for each in similarities)
+        return list(zip(vectors, bests, strict=True)), similarities[0]

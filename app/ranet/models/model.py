@@ -63,7 +63,7 @@ def source_of(model: Model) -> FeatureSource:
     return model.source
 
 
-def check_origin(model: Model, extractor: str, identity: str, where: object) -> None:
+def _check_origin(model: Model, extractor: str, identity: str, where: object) -> None:
     """Refuse another network's vectors, on which a model would run and return nonsense."""
     expected = model.source.name if model.source else None
     if extractor != expected or model.trained_on not in {None, identity}:
@@ -73,6 +73,12 @@ def check_origin(model: Model, extractor: str, identity: str, where: object) -> 
         )
 
 
+def check_extractor(model: Model) -> None:
+    """Check the model's installed extractor weights against those that it was trained on."""
+    source = source_of(model)
+    _check_origin(model, source.name, source.identity, "the installed weights")
+
+
 def check_features(model: Model, file: FeatureFile) -> None:
     if (width := file.width()) != model.feature_size:
         raise RanetError(
@@ -80,4 +86,4 @@ def check_features(model: Model, file: FeatureFile) -> None:
             f"takes {model.feature_size}."
         )
     if file.provenance:
-        check_origin(model, file.provenance.extractor, file.provenance.identity, file)
+        _check_origin(model, file.provenance.extractor, file.provenance.identity, file)

@@ -6,7 +6,7 @@ from pathlib import Path
 from ranet.home import StrPath
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
-from ranet.models.model import check_features, check_origin, source_of
+from ranet.models.model import check_extractor, check_features, source_of
 from ranet.models.paper import PaperModel
 from ranet.scan import absolute
 from ranet_core import RanetError, Snippets
@@ -72,7 +72,7 @@ def _answers(
     if is_video_folder:
         found, source = datasets.find_videos(queries, path), source_of(model)
         library.models.install([model.name], on_progress=on_progress)
-        check_origin(model, source.name, source.identity, "the installed weights")
+        check_extractor(model)
         examples = datasets.from_videos(queries, found, source, library.home, on_progress)
     else:
         files = datasets.find_feature_files(queries, path)

@@ -16,6 +16,8 @@ from ranet.gui.playback.feed import Feed
 from ranet.gui.playback.speaker import Speaker
 
 LATE_SECONDS = 0.1
+BOX_PIXELS = (1920, 1080)
+"""Pictures are shrunk to fit this while they are converted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +32,6 @@ class OwnEngine(QObject):
 
     def __init__(self, video: VideoReader, parent: QObject) -> None:
         super().__init__(parent)
-        self.box_pixels = (1920, 1080)
-        """Pictures are shrunk to fit this while they are converted."""
         self.is_large = video.info.width_pixels * video.info.height_pixels > 1920 * 1088
         self._video = video
         self._decoder = Background(self)
@@ -108,7 +108,7 @@ class OwnEngine(QObject):
         return self._request.start_seconds + elapsed * self._request.speed
 
     def _image(self, frame: Frame) -> QImage:
-        return to_image(frame.rgb_within(*self.box_pixels))
+        return to_image(frame.rgb_within(*BOX_PIXELS))
 
     def _stepped(self, seconds: float, count: int) -> tuple[float, QImage]:
         """Stepping forward carries on decoding, rather than going back to the keyframe."""
