@@ -24,6 +24,15 @@ def qt_plays_well(info: VideoInfo) -> bool:
     )
 
 
+def _keep_threads_out_of_python(sender: QObject) -> None:
+    """Have PySide learn now, on this thread, that the object overrides no connection hook.
+
+    Qt's playback threads connect to it and disconnect from it. Left to them, that first look-up
+    would wait for the interpreter in the middle of one of Qt's destructors.
+    """
+    QObject.disconnect(sender.objectNameChanged.connect(lambda: None))
+
+
 class QtEngine(QObject):
     def __init__(self, path: Path, parent: QObject) -> None:
         super().__init__(parent)
@@ -34,6 +43,8 @@ class QtEngine(QObject):
         self._waiting_for_media = False
         self._media = QMediaPlayer(self)
         self._sound, self._sink = QAudioOutput(self), QVideoSink(self)
+        for part in (self._media, self._sound, self._sink):
+            _keep_threads_out_of_python(part)
         self._media.setAudioOutput(self._sound)
         self._media.setVideoSink(self._sink)
         self._sink.videoFrameChanged.connect(self._take)
