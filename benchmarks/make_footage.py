@@ -18,6 +18,7 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("videos", type=Path, nargs="+")
     parser.add_argument("--seconds", type=int, default=120, help="stop after this long")
+    parser.add_argument("--camera", action="store_true", help="a keyframe each second, not each 8")
     arguments = parser.parse_args()
     grid = SampleGrid(1 / RATE)
     frames = chain.from_iterable(
@@ -25,7 +26,8 @@ def main() -> None:
     )
     grains = cycle(np.random.default_rng(0).integers(0, 6, (7, SIZE[1], SIZE[0]), np.uint8))
     with av.open(arguments.out, "w") as out:
-        stream = out.add_stream("libx264", RATE, {"preset": "veryfast", "b": "8M"})
+        keyframes = {"g": str(RATE), "sc_threshold": "0"} if arguments.camera else {}
+        stream = out.add_stream("libx264", RATE, {"preset": "veryfast", "b": "8M", **keyframes})
         stream.width, stream.height = SIZE
         stream.thread_type = "AUTO"
         for _, frame in islice(frames, arguments.seconds * RATE):

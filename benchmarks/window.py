@@ -98,7 +98,7 @@ def measure(window: MainWindow, video: Path) -> None:
     window.controller.open([video])
     report("opening", run_until(lambda: window.state.video) + run_until(after(0.5)))
     window.query_bar.main.ask(QUERIES[0])
-    report("indexing", run_until(lambda: pane.indexed_seconds > 100))
+    report("indexing", run_until(lambda: sum(b - a for a, b in pane.indexed_spans) > 100))
     window.controller.tasks.cancel()
     vectors = Library().features(video).vectors
     np.save(video.with_suffix(".npy"), np.resize(vectors, (SECONDS, vectors.shape[1])))

@@ -6,6 +6,7 @@ from pathlib import Path
 from feature_extractors import siglip
 from feature_extractors.extractor import Extractor
 from feature_extractors.glove import glove_weights
+from feature_extractors.speech import whisper_weights
 from feature_extractors.weights import WeightFile, Weights
 from ranet_core import RanetError
 from ranet_core.fingerprint import fingerprint
@@ -48,6 +49,7 @@ def all_weights(folder: Path) -> dict[str, Weights]:
 
     described = (
         siglip.siglip_weights(),
+        whisper_weights(),
         glove_weights(folder),
         network(
             *("i3d-kinetics", "I3D for Kinetics", "Apache-2.0", f"{I3D_URL}/rgb_imagenet.pt", 51),

@@ -2,17 +2,15 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from feature_extractors.download import fetch
 from ranet_core import RanetError
-from ranet_core.files import replacing
+from ranet_core.files import holding, replacing
 from ranet_core.progress import OnProgress, Progress, ignore_progress
 
 
@@ -71,7 +69,8 @@ class Weights:
         if self.installed:
             return
         task = f"Downloading {self.title} ({format_size(self.size_bytes)})"
-        with self._locked(Progress(task), on_progress):
+        on_progress(Progress(task))
+        with holding(FileLock(self.folder / f".{self.name}.lock"), Progress(task), on_progress):
             for file in self._missing():
                 self._download(file, task, on_progress)
 
@@ -134,20 +133,6 @@ class Weights:
             partial.unlink()
             raise
         partial.unlink(missing_ok=True)
-
-    @contextmanager
-    def _locked(self, waiting: Progress, on_progress: OnProgress) -> Iterator[None]:
-        """Wait, in a way that can be cancelled, for another process that fetches the same files."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.folder / f".{self.name}.lock")
-        while not lock.is_locked:
-            on_progress(waiting)
-            with suppress(Timeout):
-                lock.acquire(timeout=0.2)
-        try:
-            yield
-        finally:
-            lock.release()
 
 
 def hub_location(repo: str, revision: str) -> tuple[str, Path]:

@@ -6,7 +6,7 @@ class RanetError(Exception):
 
 
 class SetupError(RanetError):
-    """The model cannot run at all, so there is no use in trying the next file."""
+    """The model cannot run, or the disk cannot be written, so the next file would fail too."""
 
 
 class NothingIndexedError(RanetError):

@@ -11,6 +11,8 @@ class Progress:
     task: str
     done: float = 0
     total: float = 0
+    spans: tuple[tuple[float, float], ...] = ()
+    """While indexing: the parts of the video that are done, in seconds."""
 
 
 OnProgress = Callable[[Progress], None]

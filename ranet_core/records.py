@@ -1,6 +1,6 @@
 """Plain records that pass between the extractors, the network and the product."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,17 @@ class Snippets:
         if self.vectors.ndim != 2 or self.times_seconds.shape != self.vectors.shape[:1]:
             raise ValueError(f"{self.times_seconds.shape} times for {self.vectors.shape} vectors")
 
+    def rows_over(self, start_seconds: float, end_seconds: float) -> slice:
+        """Return the rows within a span, or else the one nearest to it."""
+        first, after = np.searchsorted(self.times_seconds, (start_seconds, end_seconds)).tolist()
+        if first < after:
+            return slice(first, after)
+        nearest = int(np.abs(self.times_seconds - (start_seconds + end_seconds) / 2).argmin())
+        return slice(nearest, nearest + 1)
+
+    def mean_over(self, start_seconds: float, end_seconds: float) -> NDArray[np.float32]:
+        return self.vectors[self.rows_over(start_seconds, end_seconds)].mean(0, np.float32)
+
     @staticmethod
     def spread(vectors: NDArray[np.floating], duration_seconds: float) -> "Snippets":
         """Space rows that came without times evenly over a video."""
@@ -49,6 +60,20 @@ class Snippets:
             np.concatenate([part.vectors for part in parts]),
             np.concatenate([part.cuts_seconds for part in parts]),
         )
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Footage:
+    """A video to search. Its features are loaded when needed, since they may not all fit."""
+
+    duration_seconds: float
+    load: Callable[[], Snippets]
+    is_outdated: Callable[[], bool] = lambda: False
+    """True once it will not be searched again, so that what was made from it can go."""
+
+    @staticmethod
+    def of(snippets: Snippets) -> "Footage":
+        return Footage(snippets.end_seconds, lambda: snippets)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

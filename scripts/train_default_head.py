@@ -12,7 +12,7 @@ from ranet.home import Home
 from ranet.models.card import Card, model_folder, save_model
 from ranet_core.head.splices import CaptionedClips
 from ranet_core.head.training import train_head
-from ranet_resources import DEFAULT_HEAD
+from ranet_resources import CAPTION_BANK, DEFAULT_HEAD
 
 
 def main() -> None:
@@ -27,7 +27,7 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # Sums then add up in one order, whatever the number of cores.
     clips = CaptionedClips.load(arguments.clips)
-    sentences = DEFAULT_HEAD.with_name("caption_bank.txt").read_text(encoding="utf-8").splitlines()
+    sentences = CAPTION_BANK.read_text(encoding="utf-8").splitlines()
     with progress_bars() as on_progress:
         weights = siglip_weights()
         weights.download(on_progress)

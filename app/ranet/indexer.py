@@ -1,84 +1,85 @@
-"""Bringing videos' stored features up to date."""
+"""Indexing videos, and keeping the catalogue in step."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from feature_extractors.catalogue import FeatureSource
 from feature_extractors.video import VideoReader
-from ranet.home import StrPath
+from ranet.extraction import Extraction
 from ranet.results import IndexResult
-from ranet.scan import absolute, videos_under
-from ranet.store.catalogue import Catalogue, Entry
+from ranet.scan import videos_under
+from ranet.store.catalogue import Catalogue, Coverage
+from ranet.store.entry import Entry, volume_of
 from ranet.store.features import FeatureStore
-from ranet_core import RanetError, Snippets
+from ranet_core import RanetError
+from ranet_core.data.records import Window
 from ranet_core.errors import SetupError
-from ranet_core.progress import OnProgress, Progress
+from ranet_core.progress import OnProgress
 
-CHUNK_SECONDS = 32
+T = TypeVar("T")
 
 
+@dataclass(frozen=True)
 class Indexer:
-    def __init__(
-        self,
-        catalogue: Catalogue,
-        store: FeatureStore,
-        source: FeatureSource,
-        open_video: Callable[[Path], VideoReader] = VideoReader,
-    ) -> None:
-        self._catalogue, self._store = catalogue, store
-        self._source, self._open_video = source, open_video
+    catalogue: Catalogue
+    store: FeatureStore
+    source: FeatureSource
+    open_video: Callable[[Path], VideoReader] = VideoReader
+    on_read: Callable[[Entry], None] = lambda _: None
+    wanted: Mapping[str, Sequence[Window]] = field(default_factory=dict)
+    """By video id, the spans to refine first. Another thread may change it at any time."""
 
     def index(self, path: Path, on_progress: OnProgress) -> IndexResult:
-        """Extract whatever is missing. Each finished chunk is searchable at once, and is kept."""
-        entry = self._catalogue.identify(path)
-        if not self._source.weights.installed:
-            self._open_video(path).close()  # A bad file should not cost a download.
-            with _setting_up():
-                self._source.weights.download(on_progress)
-        stored = self._store.read(entry.video_id)
-        if stored and stored.complete:
-            self._catalogue.record(entry)
-            return IndexResult(path, "unchanged", stored.snippets.end_seconds)
-        with self._open_video(path) as video:
-            self._catalogue.record(entry)
-            self._extract(entry, video, stored.snippets.end_seconds if stored else 0, on_progress)
-        warning = f"Parts of {path} are damaged; the rest was indexed."
-        return IndexResult(
-            path, "indexed", video.end_seconds, warning=warning if video.damaged_packets else None
-        )
-
-    def _extract(
-        self, entry: Entry, video: VideoReader, start_seconds: float, on_progress: OnProgress
-    ) -> None:
-        task, total = f"Indexing {entry.path.name}", video.info.duration_seconds
-        on_progress(Progress(task))
-        with _setting_up():
-            extractor = self._source.extractor
-        on_progress(Progress(task, start_seconds, total))
-        chunk: list[Snippets] = []
-        with closing(extractor.extract(video, start_seconds)) as stretches:
-            for stretch in stretches:
-                if chunk and stretch.start_seconds - chunk[0].start_seconds >= CHUNK_SECONDS:
-                    self._store.append(entry.video_id, Snippets.join(chunk), is_last=False)
-                    chunk = []
-                chunk.append(stretch)
-                on_progress(Progress(task, stretch.end_seconds, max(total, stretch.end_seconds)))
-        if not chunk or not entry.is_current():
-            if entry.path.exists():  # Its chunks may mix the old contents with the new.
-                self._store.remove(entry.video_id)
-            raise RanetError(
-                f"Cannot index {entry.path}: it changed while it was being read. "
-                "Try again when it has been written in full."
+        with self.noting_failure(path):
+            entry = self.admit(path)
+            extraction = Extraction(
+                entry,
+                self.store,
+                self.source,
+                on_progress,
+                partial(self._cover, entry),
+                lambda: self.wanted.get(entry.video_id, ()),
+                self.open_video,
             )
-        self._store.append(entry.video_id, Snippets.join(chunk), is_last=True)
+            return self.finish(entry, extraction.run())
+
+    def admit(self, path: Path) -> Entry:
+        entry = self.catalogue.identify(path)
+        self.catalogue.record([entry])
+        self.on_read(entry)
+        return entry
+
+    def finish(self, entry: Entry, result: IndexResult) -> IndexResult:
+        seconds = result.duration_seconds or 0
+        self._cover(entry, Coverage(seconds, seconds, is_whole=True))
+        return result
+
+    @contextmanager
+    def noting_failure(self, path: Path) -> Iterator[None]:
+        """Remember why a file failed, so that it is listed and not tried again until it changes."""
+        try:
+            yield
+        except SetupError:
+            raise
+        except RanetError as error:
+            with suppress(OSError):
+                status = path.stat()
+                bare = Entry(path, "", status.st_size, status.st_mtime_ns, volume_of(path))
+                entry = next((e for e in self.catalogue.entries([path]) if e.video_id), bare)
+                self.catalogue.record([replace(entry, presence="present", error=str(error))])
+            raise
+
+    def _cover(self, entry: Entry, coverage: Coverage | None) -> None:
+        self.catalogue.cover(entry.video_id, self.source.identity, coverage)
 
 
-def for_each_video(
-    paths: Iterable[StrPath], work: Callable[[Path], IndexResult]
-) -> Iterator[IndexResult]:
-    """Do some work on videos and on folders' videos. A file that fails does not stop the rest."""
-    for path in map(absolute, paths):
+def each_video(paths: Iterable[Path]) -> Iterator[Path | IndexResult]:
+    """Yield videos and folders' videos, and a failure for each folder that gives none."""
+    for path in paths:
         unreadable: list[OSError] = []
         videos = list(videos_under(path, unreadable.append))
         for error in unreadable:
@@ -86,18 +87,21 @@ def for_each_video(
             yield IndexResult(Path(error.filename), "failed", error=message)
         if not videos and not unreadable:
             yield IndexResult(path, "failed", error=f"There is no video in {path}.")
-        for video in videos:
-            try:
-                yield work(video)
-            except SetupError:
-                raise
-            except RanetError as error:
-                yield IndexResult(video, "failed", error=str(error))
+        yield from videos
 
 
-@contextmanager
-def _setting_up() -> Iterator[None]:
+def attempt(work: Callable[[Path], T], video: Path) -> T | IndexResult:
+    """A file that fails does not stop the rest."""
     try:
-        yield
-    except (RanetError, OSError) as error:
-        raise SetupError(str(error)) from error
+        return work(video)
+    except SetupError:
+        raise
+    except RanetError as error:
+        return IndexResult(video, "failed", error=str(error))
+
+
+def for_each_video(
+    paths: Iterable[Path], work: Callable[[Path], IndexResult]
+) -> Iterator[IndexResult]:
+    for video in each_video(paths):
+        yield attempt(work, video) if isinstance(video, Path) else video

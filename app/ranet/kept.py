@@ -1,7 +1,6 @@
 """The moments that the user has kept. Each change is on disk before its call returns."""
 
 import os
-from dataclasses import astuple
 from pathlib import Path
 
 from ranet.results import Moment
@@ -16,7 +15,8 @@ CREATE TABLE IF NOT EXISTS moments (
     end_seconds REAL NOT NULL,
     score REAL NOT NULL,
     query TEXT NOT NULL,
-    note TEXT NOT NULL
+    note TEXT NOT NULL,
+    text TEXT NOT NULL
 );
 """
 
@@ -33,11 +33,19 @@ class KeptMoments:
 
     def put(self, moment: Moment, key: int | None = None) -> int:
         """Keep a moment, or replace the one with this id. Return its id."""
-        video, *rest = astuple(moment)
+        m = moment
+        row = (key, os.fsencode(m.video), m.start_seconds, m.end_seconds, m.score, m.query, m.note)
         with self._database.transaction() as database:
-            row = (key, os.fsencode(video), *rest)
-            done = database.execute("INSERT OR REPLACE INTO moments VALUES (?,?,?,?,?,?,?)", row)
+            done = database.execute(
+                "INSERT OR REPLACE INTO moments VALUES (?,?,?,?,?,?,?,?)", (*row, m.text)
+            )
             return done.lastrowid or 0
+
+    def relink(self, old: Path, new: Path) -> None:
+        """Follow a video that has moved."""
+        with self._database.transaction() as database:
+            paths = (os.fsencode(new), os.fsencode(old))
+            database.execute("UPDATE moments SET video = ? WHERE video = ?", paths)
 
     def remove(self, key: int) -> None:
         with self._database.transaction() as database:

@@ -2,39 +2,54 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
+from feature_extractors.speech import Line
 from feature_extractors.video import VideoReader
+from ranet.cluster import index_on_cluster
+from ranet.collection import Collection
+from ranet.footage import FootageSource
 from ranet.home import Home, StrPath
-from ranet.indexer import Indexer, for_each_video
+from ranet.indexer import Indexer, attempt, for_each_video
 from ranet.kept import KeptMoments
 from ranet.models import DEFAULT_MODEL, Model, Shelf
 from ranet.models.model import check_extractor, check_features, source_of
-from ranet.results import Explanation, IndexResult, Moment, SearchResult
+from ranet.queries import Example, Only, check_query
+from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
 from ranet.scan import absolute
-from ranet.searcher import Searcher, check_query
+from ranet.searcher import Searcher
+from ranet.speech.indexing import SpeechIndexer
+from ranet.speech.store import SpeechStore
 from ranet.store.catalogue import Catalogue
 from ranet.store.features import FeatureStore
+from ranet.timecode import format_span
 from ranet_core import Snippets
 from ranet_core.data.feature_files import feature_files
 from ranet_core.data.names import match_videos
-from ranet_core.data.records import Window
 from ranet_core.errors import NothingIndexedError, RanetError
 from ranet_core.progress import OnProgress, ignore_progress
+
+MAX_TOP = 1000
+
+Within = StrPath | Iterable[StrPath] | None
 
 
 class Library:
     """Indexed videos, kept in `home`, or in `RANET_HOME`, or in the user's data folder.
 
-    One thread may add videos while another searches.
+    One thread may add videos while another searches, and so may other processes.
     """
 
     def __init__(self, home: StrPath | None = None, model: str = DEFAULT_MODEL) -> None:
         self.home = Home.locate(home)
         self.models = Shelf(self.home)
-        self._catalogue = Catalogue(self.home.index)
+        self._catalogue, self._words = Catalogue(self.home.index), SpeechStore(self.home.index)
+        self._collection = Collection(self.home, self._catalogue, self._words)
         self._start_with(self.models.open(model))
 
     def __enter__(self) -> Self:
@@ -48,21 +63,79 @@ class Library:
         if self.model.name in self.models.names():
             self._start_with(self.models.open(self.model.name))
 
-    def add(self, path: StrPath, on_progress: OnProgress = ignore_progress) -> list[IndexResult]:
+    def add(
+        self, path: StrPath, on_progress: OnProgress = ignore_progress, speech: bool = False
+    ) -> list[IndexResult]:
         """Index a video, or every video under a folder, and return a result for each.
 
         A video named directly raises `RanetError` if it cannot be read; in a folder, it only
-        gets the status "failed".
+        gets the status "failed". With `speech`, videos that have no subtitles are transcribed.
         """
-        if absolute(path).is_dir():
-            return list(self.add_each([path], on_progress))
-        return [self._index(absolute(path), on_progress)]
+        if os.path.isdir(absolute(path)):
+            return list(self.add_each([path], on_progress, speech))
+        return [self._index(absolute(path), on_progress, speech)]
 
     def add_each(
-        self, paths: Iterable[StrPath], on_progress: OnProgress = ignore_progress
+        self,
+        paths: Iterable[StrPath],
+        on_progress: OnProgress = ignore_progress,
+        speech: bool = False,
+        cluster: str | None = None,
     ) -> Iterator[IndexResult]:
-        """Index videos and folders, yielding each file's result as soon as it is known."""
-        return for_each_video(paths, partial(self._index, on_progress=on_progress))
+        """Index videos and folders, yielding each file's result as soon as it is known.
+
+        `cluster` is the address of a Dask scheduler, whose workers then index the pictures.
+        """
+        places = [absolute(path) for path in paths]
+        self._collection.include(filter(os.path.isdir, places))
+        if cluster is None:
+            return for_each_video(
+                places, partial(self._index, on_progress=on_progress, speech=speech)
+            )
+        results = index_on_cluster(cluster, self._indexer(), self.home, places, on_progress)
+        return (self._with_words(result, on_progress, speech) for result in results)
+
+    def enqueue(self, paths: Iterable[StrPath]) -> None:
+        """List videos and folders as waiting, for `update` to index."""
+        self._collection.include(map(absolute, paths))
+
+    def refresh(self) -> None:
+        """Notice new, changed, moved and missing files, and edited subtitles. Index nothing."""
+        self._collection.refresh()
+        self._speech.read_sidecars(e for e in self._catalogue.entries() if e.presence == "present")
+
+    def update(
+        self, on_progress: OnProgress = ignore_progress, speech: bool = False
+    ) -> Iterator[IndexResult]:
+        """Index every video that is waiting, yielding each one's result."""
+        for video in self.waiting(speech):
+            if any(e.presence != "removed" for e in self._catalogue.entries([video])):
+                yield attempt(partial(self._index, on_progress=on_progress, speech=speech), video)
+
+    def waiting(self, speech: bool = False) -> list[Path]:
+        """Return the videos that `update` would work on: first pictures, then speech."""
+        videos = self.listing().videos
+        unheard = set(self._speech.unheard(self._catalogue.entries())) if speech else set()
+        return [
+            *(each.video for each in videos if each.state == "waiting"),
+            *(each.video for each in videos if each.state == "ready" and each.video in unheard),
+        ]
+
+    def listing(self) -> Listing:
+        """Return each video's state as of the latest `refresh`, and the added folders."""
+        return self._collection.listing(self.model.source)
+
+    def revision(self) -> int:
+        """Return a number that rises whenever the listing may have changed."""
+        return self._catalogue.revision()
+
+    def size_bytes(self) -> int:
+        """Return the disk space that the index takes."""
+        return self._collection.size_bytes()
+
+    def remove(self, path: StrPath) -> int:
+        """Forget a video or a folder and free its space, and return the number of videos."""
+        return self._collection.remove(absolute(path))
 
     def use_features(self, video: StrPath, features: StrPath | Snippets) -> IndexResult:
         """Search a video through ready-made features until the library is closed.
@@ -71,7 +144,7 @@ class Library:
         """
         video = absolute(video)
         if isinstance(features, Snippets):
-            self._searcher.supply(video, features)
+            self._footage.supply(video, features)
             return IndexResult(video, "indexed", features.end_seconds)
         features = absolute(features)
         files = feature_files(features)
@@ -87,29 +160,52 @@ class Library:
     def find(
         self,
         query: str,
-        within: StrPath | Iterable[StrPath] | None = None,
+        within: Within = None,
         top: int = 5,
-        around: Window | None = None,
+        only: Only = None,
+        around: Moment | None = None,
     ) -> SearchResult:
         """Rank the moments of what has been added: all of it, or some videos or folders.
 
-        `around` is a span whose window gets a score map even if it holds none of the best moments.
+        `only` is "picture" or "speech". `around` is a moment whose window gets a score map even if
+        it holds none of the best.
         """
         check_query(query)
-        if top < 1:
-            raise RanetError(f"Cannot return {top} moments. Ask for at least 1.")
-        if isinstance(within, str | os.PathLike):
-            within = [within]
-        scopes = None if within is None else {absolute(path) for path in within}
-        return self._searcher.search(query, scopes, top, around)
+        if only not in {None, "picture", "speech"}:
+            raise RanetError(f'Cannot search only {only!r}. Choose "picture" or "speech".')
+        return self._searcher.find(query, _scopes(within), _checked(top), only, around)
 
-    def explain(self, moment: Moment, window: Window | None = None) -> Explanation:
+    def find_like(
+        self,
+        example: StrPath | Example | Moment,
+        within: Within = None,
+        top: int = 5,
+        around: Moment | None = None,
+    ) -> SearchResult:
+        """Rank the moments that look like an image file, a picture, or a moment of a video."""
+        if isinstance(example, Moment):
+            span = example.start_seconds, example.end_seconds
+            title = f"{example.video.name}, {format_span(*span)}"
+            vector = self.features(example.video).mean_over(*span)
+        else:
+            example = example if isinstance(example, Example) else Example.read(absolute(example))
+            title, vector = example.title, self.model.embed(example.picture)
+        unit = vector / np.linalg.norm(vector)
+        return self._searcher.find_like(
+            f"like {title}", unit, _scopes(within), _checked(top), around
+        )
+
+    def explain(self, moment: Moment, window: tuple[float, float] | None = None) -> Explanation:
         """Show what the model attended to for a moment, and which words of its query mattered.
 
         `window` is the `bounds` of a score map; without it, the one that scores the moment highest.
         """
         check_query(moment.query)
         return self._searcher.explain(moment, window)
+
+    def transcript(self, video: StrPath) -> list[Line]:
+        """Return the lines of a video's subtitles, or else of its transcription."""
+        return self._words.transcript(self._catalogue.identify(absolute(video)).video_id)
 
     @property
     def kept(self) -> KeptMoments:
@@ -118,19 +214,46 @@ class Library:
 
     def features(self, video: StrPath) -> Snippets:
         """Return a video's stored features, as far as it is indexed."""
-        store = FeatureStore(self.home.index, source_of(self.model))
-        stored = store.read(self._catalogue.identify(absolute(video)).video_id)
-        if stored is None:
+        video_id, source = self._catalogue.identify(absolute(video)).video_id, source_of(self.model)
+        store = FeatureStore(self.home.index, source)
+        if not (source.weights.installed and (snippets := store.searchable(video_id))):
             raise NothingIndexedError(f"{absolute(video)} is not indexed. Add it first.")
-        return stored.snippets
+        return replace(snippets, vectors=snippets.vectors.copy())
 
     def _start_with(self, model: Model) -> None:
         self.model = model
-        self._searcher = Searcher(model, self._catalogue, self.home.index)
+        self._speech = SpeechIndexer(self._words, self.home)
+        self._footage = FootageSource(self._catalogue, self.home.index, model.source)
+        self._searcher = Searcher(model, self._footage, self._collection, self._words)
 
-    def _index(self, video: Path, on_progress: OnProgress) -> IndexResult:
+    def _indexer(self) -> Indexer:
         source = source_of(self.model)
         if source.weights.installed:
             check_extractor(self.model)
-        indexer = Indexer(self._catalogue, FeatureStore(self.home.index, source), source)
-        return indexer.index(video, on_progress)
+        store, follow = FeatureStore(self.home.index, source), self._collection.follow
+        return Indexer(self._catalogue, store, source, on_read=follow, wanted=self._searcher.wanted)
+
+    def _index(self, video: Path, on_progress: OnProgress, speech: bool) -> IndexResult:
+        return self._with_words(self._indexer().index(video, on_progress), on_progress, speech)
+
+    def _with_words(
+        self, result: IndexResult, on_progress: OnProgress, speech: bool
+    ) -> IndexResult:
+        if result.status == "failed":
+            return result
+        entry = self._catalogue.identify(result.video)
+        is_new, problems = self._speech.index(entry, speech, on_progress)
+        warning = "\n".join(filter(None, [result.warning, *problems])) or None
+        return replace(result, status="indexed" if is_new else result.status, warning=warning)
+
+
+def _scopes(within: Within) -> frozenset[Path] | None:
+    if isinstance(within, str | os.PathLike):
+        within = [within]
+    return None if within is None else frozenset(map(absolute, within))
+
+
+def _checked(top: int) -> int:
+    if not 1 <= top <= MAX_TOP:
+        raise RanetError(f"Cannot return {top:,} moments. Ask for 1 to {MAX_TOP:,}.")
+    return top

@@ -33,6 +33,29 @@ class Moment:
     score: float = 0
     query: str = ""
     note: str = ""
+    text: str = ""
+    """For a spoken hit, the line that was said. Its score is then how closely the words match."""
+    offline: bool = False
+    """The video's drive or folder is not there, so it cannot be played now."""
+
+
+VideoState = Literal["waiting", "indexing", "ready", "offline", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class VideoStatus:
+    video: Path
+    state: VideoState
+    duration_seconds: float | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """What a library holds: its videos in name order, and the folders that it watches."""
+
+    videos: tuple[VideoStatus, ...] = ()
+    folders: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -89,7 +112,7 @@ class SearchResult:
     """From 0 to 1: how well the best place matches at all. Scores only rank the places."""
     moments: tuple[Moment, ...]
     scores: Mapping[Path, VideoScores]
-    """For each video that has one of the moments."""
+    """For each video in whose picture one of the moments was found."""
     notes: tuple[str, ...] = ()
     """What the user should know, such as that a video is only partly indexed."""
 

@@ -1,97 +1,122 @@
 """One SigLIP 2 vector for each second of a video."""
 
-from collections.abc import Generator, Iterator
+import math
+from collections.abc import Generator, Iterable
 from concurrent.futures import Executor, Future
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from feature_extractors.prefetch import prefetched
 from feature_extractors.siglip import TENSORS
+from feature_extractors.siglip.filling import fill_between
 from feature_extractors.siglip.runtime import VisionRuntime
 from feature_extractors.siglip.towers import PICTURE_PIXELS
-from feature_extractors.video import Picture, SampleGrid, VideoReader, sample_frames
-from feature_extractors.video.changes import CutFinder, looks_the_same
+from feature_extractors.video import Frame, Picture, VideoReader
+from feature_extractors.video.changes import looks_the_same
+from feature_extractors.video.seconds import PART_SECONDS, each_second
 from feature_extractors.weights import Weights
 from ranet_core import Snippets
 
-GRID = SampleGrid(step_seconds=1, offset_seconds=0.5)
-"""The middle of each second stands for that second."""
-STRETCH_SAMPLES = 8
-REFRESH_SAMPLES = 32
-"""A still picture is encoded again this often, so a run resumed there gives the same vectors."""
+STRETCH_SECONDS = 4
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class _Stretch:
-    """A few samples on their way through the encoder."""
+    """A few seconds on their way through the encoder. The first is encoded at once."""
 
-    start_seconds: float
-    end_seconds: float = 0
-    times_seconds: list[float] = field(default_factory=list)
-    changed: list[bool] = field(default_factory=list)
-    pictures: list[Picture] = field(default_factory=list)
-    """Only those that changed."""
-    cuts_seconds: list[float] = field(default_factory=list)
+    start_seconds: int
+    first_vector: Future[Tensor]
+    pictures: list[Picture]
+    times_seconds: list[float]
+    cuts_seconds: list[float]
 
 
 class SiglipExtractor:
-    """Decodes on one thread while others encode, and encodes only the pictures that changed."""
+    """Decodes on one thread while others encode, and encodes only pictures that add something."""
+
+    part_seconds = PART_SECONDS
 
     def __init__(self, weights: Weights, cache_folder: Path) -> None:
         self.runtime = VisionRuntime(weights.path(TENSORS), cache_folder)
 
-    def extract(self, video: VideoReader, start_seconds: float = 0) -> Generator[Snippets]:
-        ahead = 2 + self.runtime.workers // 4
+    def extract(
+        self, video: VideoReader, start_seconds: float = 0, end_seconds: float = math.inf
+    ) -> Generator[Snippets]:
+        ahead = self.runtime.workers + 1
+        with (
+            self.runtime.pool() as pool,
+            closing(self._stretches(pool, video, round(start_seconds), end_seconds)) as decoded,
+            closing(prefetched(decoded, ahead)) as stretches,
+        ):
+            filled = (
+                pool.submit(self._filled, stretch, following, video)
+                for stretch, following in pairwise(chain(stretches, [None]))
+                if stretch and stretch.start_seconds < end_seconds
+            )
+            with closing(prefetched(filled, ahead)) as futures:
+                yield from (future.result() for future in futures)
+
+    def glance(self, video: VideoReader, times_seconds: Iterable[float]) -> Generator[np.ndarray]:
+        video.decode_for_small_pictures()
         with self.runtime.pool() as pool:
-            queued = ((part, self._submit(pool, part)) for part in _stretches(video, start_seconds))
-            latest = torch.empty(0)
-            with closing(prefetched(queued, ahead)) as ready:
-                for stretch, batches in ready:
-                    encoded = (vector for batch in batches for vector in batch.result())
-                    rows = [latest := next(encoded) if new else latest for new in stretch.changed]
-                    yield Snippets(
-                        stretch.start_seconds,
-                        stretch.end_seconds,
-                        np.array(stretch.times_seconds),
-                        torch.stack(rows).numpy(),
-                        np.array(stretch.cuts_seconds),
-                    )
+            pictures = (_picture(video.keyframe_before(seconds)) for seconds in times_seconds)
+            queued = (pool.submit(self.runtime.encode, picture) for picture in pictures)
+            with closing(prefetched(queued, self.runtime.workers + 1)) as futures:
+                yield from (future.result().numpy() for future in futures)
 
-    def _submit(self, pool: Executor, stretch: _Stretch) -> list[Future[Tensor]]:
-        if not stretch.pictures:
-            return []
-        batches = torch.from_numpy(np.stack(stretch.pictures)).split(self.runtime.batch_pictures)
-        return [pool.submit(self.runtime.tower, batch) for batch in batches]
+    def embed(self, picture: Picture) -> np.ndarray:
+        """Return the vector of one picture of any size, squeezed as frames are."""
+        squeezed = cv2.resize(picture, (PICTURE_PIXELS,) * 2, interpolation=cv2.INTER_AREA)
+        return self.runtime.encode(squeezed.astype(np.uint8)).numpy()
+
+    def _stretches(
+        self, pool: Executor, video: VideoReader, first: int, end_seconds: float
+    ) -> Generator[_Stretch]:
+        """Past the end that is asked for, yield one second more: the last stretch leads to it."""
+        stretch, encoded = None, None
+        with closing(each_second(video, first)) as seconds:
+            for second in seconds:
+                picture = _picture(second.frame)
+                if stretch is None or second.index % STRETCH_SECONDS == 0:
+                    yield from [stretch] if stretch else []
+                    # Each part starts afresh, so that it does not depend on the one before.
+                    may_repeat = encoded is not None and second.index % PART_SECONDS
+                    if not (may_repeat and encoded and looks_the_same(picture, encoded[0])):
+                        encoded = picture, pool.submit(self.runtime.encode, picture)
+                    stretch = _Stretch(second.index, encoded[1], [], [], [])
+                stretch.pictures.append(picture)
+                stretch.times_seconds.append(second.time_seconds)
+                stretch.cuts_seconds.extend(second.cuts_seconds)
+                if second.index >= end_seconds:
+                    break
+        yield from [stretch] if stretch else []
+
+    def _filled(
+        self, stretch: _Stretch, following: _Stretch | None, video: VideoReader
+    ) -> Snippets:
+        first, encode = stretch.first_vector.result(), self.runtime.encode
+        if following:
+            pictures = [*stretch.pictures, following.pictures[0]]
+            last, end_seconds = following.first_vector.result(), float(following.start_seconds)
+        else:
+            pictures, end_seconds = stretch.pictures, video.end_seconds
+            last = first if looks_the_same(pictures[0], pictures[-1]) else encode(pictures[-1])
+        rows = [first, *fill_between(pictures, first, last, encode), last]
+        return Snippets(
+            stretch.start_seconds,
+            end_seconds,
+            np.array(stretch.times_seconds),
+            torch.stack(rows[: len(stretch.pictures)]).numpy(),
+            np.array(stretch.cuts_seconds),
+        )
 
 
-def _stretches(video: VideoReader, start_seconds: float) -> Iterator[_Stretch]:
-    first_index = GRID.count_before(start_seconds)
-    video.decode_for_small_pictures()
-    cuts = CutFinder()
-    frames = cuts.watch(video.frames(max(0, GRID.time(first_index - 1)), only=GRID))
-    stretch, reference = _Stretch(start_seconds), None
-    for index, frame in sample_frames(frames, GRID, max(0, first_index - 1)):
-        cut = cuts.cut_before(frame)
-        if index < first_index:  # Decoded only to find a cut after it.
-            continue
-        if len(stretch.changed) == STRETCH_SAMPLES:
-            stretch.end_seconds = index * GRID.step_seconds
-            yield stretch
-            stretch = _Stretch(stretch.end_seconds)
-        picture = frame.rgb((PICTURE_PIXELS, PICTURE_PIXELS))
-        is_still = reference is not None and looks_the_same(picture, reference)
-        changed = not is_still or index % REFRESH_SAMPLES == 0
-        if changed:
-            reference = picture
-            stretch.pictures.append(picture)
-        stretch.changed.append(changed)
-        stretch.times_seconds.append(min(GRID.time(index), video.end_seconds))
-        stretch.cuts_seconds += cut
-    if stretch.changed:
-        stretch.end_seconds = video.end_seconds
-        yield stretch
+def _picture(frame: Frame) -> Picture:
+    return frame.rgb((PICTURE_PIXELS, PICTURE_PIXELS))

@@ -1,4 +1,4 @@
-"""Running the vision tower's matrix products in 8-bit integers, through PyTorch's oneDNN.
+"""Running a tower's matrix products in 8-bit integers, through PyTorch's oneDNN.
 
 Plain quantisation ruins SigLIP 2, because a few channels are far larger than the rest. So each
 input channel is first centred and scaled, with the inverse folded into the weights (SmoothQuant,
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from feature_extractors.siglip.towers import Linear, Projections, VisionTower
+from feature_extractors.siglip.towers import Linear, Projections, TextTower, VisionTower
 
 SMOOTHING = 0.3
 # Without VNNI, the processor adds pairs of products in 16 bits, which 8-bit weights would overflow.
@@ -45,24 +45,24 @@ class Int8Linear(nn.Module):
         return products.mul_(step).add_(self._bias).unflatten(0, inputs.shape[:-1])
 
 
-def calibrate(tower: VisionTower, pictures: Tensor) -> dict[str, Tensor]:
-    """Measure the mean and spread of every layer's input channels on some pictures."""
+def calibrate(tower: VisionTower | TextTower, inputs: Tensor) -> dict[str, Tensor]:
+    """Measure the mean and spread of every layer's input channels on some samples."""
     statistics: dict[str, Tensor] = {}
 
-    def record(layer: nn.Module, inputs: tuple[Tensor]) -> None:
-        spread, mean = torch.std_mean(inputs[0].flatten(0, -2), dim=0)
-        # A channel that these pictures leave quiet may be loud in others.
+    def record(layer: nn.Module, given: tuple[Tensor]) -> None:
+        spread, mean = torch.std_mean(given[0].flatten(0, -2), dim=0)
+        # A channel that these samples leave quiet may be loud in others.
         statistics[names[layer]] = torch.stack([mean, spread.clamp(min=spread.median() / 2)])
 
     names = {layer: name for name, layer in _layers(tower)}
     hooks = [layer.register_forward_pre_hook(record) for layer in names]
-    tower(pictures)
+    tower(inputs)
     for hook in hooks:
         hook.remove()
     return statistics
 
 
-def quantise(tower: VisionTower, statistics: dict[str, Tensor]) -> None:
+def quantise(tower: VisionTower | TextTower, statistics: dict[str, Tensor]) -> None:
     """Replace the tower's large layers, in place."""
     for name, layer in _layers(tower):
         parts = [part for part in layer.modules() if isinstance(part, Linear)]
@@ -70,10 +70,13 @@ def quantise(tower: VisionTower, statistics: dict[str, Tensor]) -> None:
         tower.set_submodule(name, Int8Linear(weight, bias, statistics[name]))
     for block in tower.blocks:
         block.gelu = nn.GELU()  # Within 0.001 of the tanh form, and several times faster.
+    for rest in tower.buffers():  # Nothing then holds the float32 file in memory.
+        rest.data = rest.clone()
 
 
-def _layers(tower: VisionTower) -> Iterator[tuple[str, nn.Module]]:
-    yield "keys_values", tower.keys_values
+def _layers(tower: VisionTower | TextTower) -> Iterator[tuple[str, nn.Module]]:
+    if isinstance(tower, VisionTower):
+        yield "keys_values", tower.keys_values
     for index, block in enumerate(tower.blocks):
         for name, layer in list(block.named_children()):
             if isinstance(layer, Linear | Projections):

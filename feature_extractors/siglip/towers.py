@@ -141,15 +141,19 @@ class VisionTower(nn.Module):
 class TextTower(nn.Module):
     """Maps token ids (batch, 64), padded, to unit vectors (batch, 768)."""
 
+    positions: Tensor
+
     def __init__(self, path: Path) -> None:
         super().__init__()
         tensors = _Tensors(safe_open(path, "pt"), "text_model")
-        self.vocabulary = tensors["embeddings.token_embedding.weight"]
-        self.positions = tensors["embeddings.position_embedding.weight"]
+        # Mapped on its own, since it stays when the other tensors make way for quantised ones.
+        words = _Tensors(safe_open(path, "pt"), "text_model")
+        self._vocabulary = words["embeddings.token_embedding.weight"]
+        self.register_buffer("positions", tensors["embeddings.position_embedding.weight"])
         self.blocks = Blocks(tensors, {})
         self.norm, self.head = tensors.norm("final_layer_norm"), tensors.linear("head")
 
     @torch.inference_mode()
     def forward(self, token_ids: Tensor) -> Tensor:
-        tokens, _ = self.blocks(self.vocabulary[token_ids] + self.positions)
-        return F.normalize(self.head(self.norm(tokens[:, -1])), dim=-1)
+        tokens, _ = self.blocks(self._vocabulary[token_ids].to(self.positions) + self.positions)
+        return F.normalize(self.head(self.norm(tokens[:, -1])).float(), dim=-1)

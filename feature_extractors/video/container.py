@@ -1,6 +1,8 @@
 """Opening a media file safely, with errors that name the file and the cause."""
 
 import stat
+from contextlib import suppress
+from itertools import islice, pairwise
 from pathlib import Path
 
 import av
@@ -11,6 +13,11 @@ from ranet_core import RanetError
 
 # FFmpeg would draw a text file as a film of a terminal.
 TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
+PLAYLIST_FORMATS = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sdp"}
+MAX_PIXELS = 16384 * 9216
+MAX_HOURS = 100
+CLOCK_SAMPLES = 64
+CLOCK_RESET_SECONDS = 1.0
 
 
 def cannot_open(path: Path, cause: str) -> RanetError:
@@ -25,9 +32,13 @@ def open_container(path: Path) -> InputContainer:
             raise cannot_open(path, "it is not a file. Choose a video file.")
         if status.st_size == 0:
             raise cannot_open(path, "the file is empty. Copy it from its source again.")
-        # The whitelist keeps a playlist from reaching the network.
+        # The whitelists keep a playlist from reaching the network, or other files.
+        formats = ",".join(av.formats_available - PLAYLIST_FORMATS)
         return av.open(
-            str(path), container_options={"protocol_whitelist": "file"}, metadata_errors="replace"
+            str(path),
+            container_options={"protocol_whitelist": "file", "format_whitelist": formats},
+            options={"max_pixels": str(MAX_PIXELS)},
+            metadata_errors="replace",
         )
     except OSError as error:
         raise cannot_open(path, f"{error.strerror}.") from error
@@ -36,15 +47,38 @@ def open_container(path: Path) -> InputContainer:
 
 
 def main_video_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    """Return the first video stream that is not cover art."""
+    """Return the video stream that is marked as the default, or else the largest. No cover art."""
     if container.format.name in TEXT_FORMATS:
         raise cannot_open(path, "it is not a video. Choose a video file.")
-    for stream in container.streams.video:
-        if not stream.disposition & Disposition.attached_pic:
-            if stream.codec_context is None:
-                raise cannot_open(path, "its video codec is not supported. Convert it to H.264.")
-            return stream
-    raise cannot_open(path, "it has no video stream. Choose a video file.")
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not streams:
+        raise cannot_open(path, "it has no video stream. Choose a video file.")
+    if not (decodable := [stream for stream in streams if stream.codec_context]):
+        raise cannot_open(path, "its video codec is not supported. Convert it to H.264.")
+    stream = max(
+        decodable, key=lambda s: (bool(s.disposition & Disposition.default), s.width * s.height)
+    )
+    if stream.width * stream.height > MAX_PIXELS:
+        raise cannot_open(path, "its picture is larger than 16384 x 9216. Scale it down.")
+    return stream
+
+
+def check_length(path: Path, seconds: float) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise cannot_open(path, f"it is longer than {MAX_HOURS} hours. Split it.")
+
+
+def has_steady_clock(path: Path) -> bool:
+    """Tell whether times rise through a transport stream. In joined recordings they do not."""
+    with open_container(path) as container:
+        stream, times = main_video_stream(container, path), []
+        size_bytes = path.stat().st_size
+        for offset in range(0, size_bytes, size_bytes // CLOCK_SAMPLES + 1):
+            with suppress(av.FFmpegError):
+                container.seek(offset, unsupported_byte_offset=True)
+                stamped = (p.pts for p in container.demux(stream) if p.pts is not None)
+                times += [float(pts * (stream.time_base or 0)) for pts in islice(stamped, 1)]
+    return all(after > before - CLOCK_RESET_SECONDS for before, after in pairwise(times))
 
 
 def _why_unreadable(path: Path) -> str:

@@ -5,7 +5,6 @@ and the file is refused as soon as the two disagree. Never import this into the 
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -23,6 +22,8 @@ MAX_GREY_DIFFERENCE = 32
 
 
 class DecordReader(VideoReader):
+    may_use_keyframes = False
+
     def __init__(self, path: Path) -> None:
         try:
             import decord
@@ -32,6 +33,7 @@ class DecordReader(VideoReader):
             ) from error
         self._decord = decord
         super().__init__(path)
+        self._deinterlaces = False
 
     def frames(self, start_seconds: float = 0, only: SampleGrid | None = None) -> Iterator[Frame]:
         """Read straight through from the first frame, since decord seeks unreliably."""
@@ -55,7 +57,12 @@ class DecordReader(VideoReader):
         expected = cv2.resize(ours.rgb(), CHECK_SIZE, interpolation=cv2.INTER_AREA)
         if cv2.absdiff(small, expected).mean(axis=2).max() > MAX_GREY_DIFFERENCE:
             raise self._refusal()
-        return replace(ours, coded=av.VideoFrame.from_ndarray(picture, "rgb24"), pixel_aspect=1)
+        return Frame(
+            ours.time_seconds,
+            ours.duration_seconds,
+            av.VideoFrame.from_ndarray(picture, "rgb24"),
+            1,
+        )
 
     def _refusal(self) -> RanetError:
         return RanetError(

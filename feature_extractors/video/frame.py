@@ -36,6 +36,7 @@ class Frame:
     """As the file states it. In a variable-rate file the next frame may come later."""
     coded: av.VideoFrame
     pixel_aspect: float
+    is_mirrored: bool = False
 
     @property
     def size(self) -> tuple[int, int]:
@@ -77,4 +78,13 @@ class Frame:
             dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,
             threads=1,
         )
-        return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), self._quarter_turns), np.uint8)
+        # A mirror's matrix is a flip from top to bottom, and then the rotation that FFmpeg reports.
+        picture = scaled.to_ndarray()[:: -1 if self.is_mirrored else 1]
+        return np.ascontiguousarray(np.rot90(picture, self._quarter_turns), np.uint8)
+
+
+def has_mirror(coded: av.VideoFrame) -> bool:
+    if (matrix := coded.side_data.get("DISPLAYMATRIX")) is None:
+        return False
+    a, b, _, c, d, *_ = np.frombuffer(bytes(matrix), np.int32).tolist()
+    return bool(a * d < b * c)

@@ -4,21 +4,29 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import av
 
-from feature_extractors.video.container import cannot_open, main_video_stream, open_container
-from feature_extractors.video.frame import Frame
+from feature_extractors.video.container import (
+    CLOCK_RESET_SECONDS,
+    cannot_open,
+    check_length,
+    has_steady_clock,
+    main_video_stream,
+    open_container,
+)
+from feature_extractors.video.deinterlacing import deinterlaced
+from feature_extractors.video.frame import Frame, has_mirror
 from feature_extractors.video.sampling import TIME_TOLERANCE_SECONDS, SampleGrid, mark_sampled
 from feature_extractors.video.sound import SoundTrack
 
 DECODER_THREADS = min(8, os.cpu_count() or 1)
 # These decoders can be told, packet by packet, to skip a frame that no other frame refers to.
 SKIPPING_CODECS = {"h264", "hevc", "mpeg2video"}
-CLOCK_RESET_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,17 +40,22 @@ class VideoInfo:
     frame_rate: Fraction
     origin_seconds: float
     """The first frame's time on the container's clock, which lines up the sound."""
+    lead_seconds: float
+    """How long the sound runs before the first frame. Players count subtitles' times from there."""
     container: str
     codec: str
     sound_tracks: tuple[SoundTrack, ...]
     timecode: str
     """The camera's label for the first frame, or empty."""
     is_plain: bool
-    """Upright, with square pixels and an even frame rate, and the file's only picture stream."""
+    """Upright, progressive, with square pixels and an even rate; the file's only video stream."""
 
 
 class VideoReader:
     """An open video. Use one reader on one thread at a time, and one iterator at a time."""
+
+    may_use_keyframes = True
+    """Whether a keyframe from another reader may stand for the frames near it."""
 
     def __init__(self, path: Path, threads: int = DECODER_THREADS) -> None:
         self.path, self._threads = path.absolute(), threads
@@ -51,6 +64,7 @@ class VideoReader:
         self.damaged_packets = 0
         self._origin_seconds = 0.0
         self._decoder_options: dict[str, str] = {}
+        self._is_mirrored = self._deinterlaces = False
         self._open()
         try:
             self.info = self._probe()
@@ -67,8 +81,14 @@ class VideoReader:
     def close(self) -> None:
         self._container.close()
 
+    @cached_property
+    def can_seek(self) -> bool:
+        """False where reaching a time means decoding from the start."""
+        return self.info.container not in {"mpegts", "mpeg"} or has_steady_clock(self.path)
+
     def decode_for_small_pictures(self) -> None:
         """From now on, leave out smoothing that shrinking an HD picture would undo anyway."""
+        self._deinterlaces = False
         if (
             self.info.codec == "h264"
             and min(self.info.width_pixels, self.info.height_pixels) >= 720
@@ -88,7 +108,8 @@ class VideoReader:
                 frames = chain([frame], frames)
                 break
             shown = frame
-        for frame in chain([shown] if shown else [], frames):
+        frames = chain([shown] if shown else [], frames)
+        for frame in deinterlaced(frames) if self._deinterlaces else frames:
             self.end_seconds = frame.time_seconds + frame.duration_seconds
             yield frame
 
@@ -125,23 +146,32 @@ class VideoReader:
         if first is None:
             raise cannot_open(self.path, "none of its frames can be decoded.")
         self._origin_seconds = first.time_seconds
+        self._is_mirrored, self._deinterlaces = (
+            has_mirror(first.coded),
+            first.coded.interlaced_frame,
+        )
+        duration_seconds = max(self._stated_duration(), first.duration_seconds)
+        check_length(self.path, duration_seconds)
         codec = self._stream.codec_context.codec.canonical_name
         # Skipping upsets AVI's times, and could drop one field of an interlaced frame.
         self._can_skip = codec in SKIPPING_CODECS and not (
             self._is_avi or first.coded.interlaced_frame
         )
         tags = [each.metadata for each in (self._stream, *self._container.streams, self._container)]
+        sounds = self._container.streams.audio
+        sound_starts = [float((s.start_time or 0) * (s.time_base or 0)) for s in sounds]
         return VideoInfo(
             *first.size,
-            duration_seconds=max(self._stated_duration(), first.duration_seconds),
+            duration_seconds=duration_seconds,
             frame_rate=self._frame_rate(),
             origin_seconds=first.time_seconds,
+            lead_seconds=max(0, first.time_seconds - min(sound_starts, default=first.time_seconds)),
             container=self._container.format.name,
             codec=codec,
             sound_tracks=tuple(map(SoundTrack.of, self._container.streams.audio)),
             timecode=next((t["timecode"] for t in tags if "timecode" in t), ""),
             is_plain=first.size == (first.coded.width, first.coded.height)
-            and first.coded.rotation == 0
+            and not (first.coded.rotation or self._is_mirrored or self._deinterlaces)
             and abs((self._stream.average_rate or 0) / self._frame_rate() - 1) < 0.01
             and len(self._container.streams.video) == 1,
         )
@@ -172,12 +202,7 @@ class VideoReader:
         A seek can land late, so look at what it gives and go further back until it is early enough.
         """
         margin = 0.0
-        while (target := seconds - margin) > 0 and self._stream.time_base:
-            ticks = round((target + self._origin_seconds) / self._stream.time_base)
-            try:
-                self._container.seek(ticks, stream=self._stream)
-            except av.FFmpegError:
-                break
+        while seconds > margin and self.can_seek and self._jump(seconds - margin):
             frames = self._timed(self._decoded(only))
             for frame in frames:
                 if (
@@ -190,6 +215,16 @@ class VideoReader:
             margin = 2 * margin + 1
         self._rewind()
         return self._timed(self._decoded(only))
+
+    def _jump(self, seconds: float) -> bool:
+        if not self._stream.time_base:
+            return False
+        ticks = round((seconds + self._origin_seconds) / self._stream.time_base)
+        try:
+            self._container.seek(ticks, stream=self._stream)
+        except av.FFmpegError:
+            return False
+        return True
 
     def _packets(self) -> Iterator[av.Packet]:
         try:
@@ -231,5 +266,7 @@ class VideoReader:
                 if previous.time_seconds - seconds < CLOCK_RESET_SECONDS:
                     continue
                 shift, seconds = shift + expected - seconds, expected  # Recordings were joined.
-            previous = Frame(seconds, coded.duration * tick or usual_duration, coded, aspect)
+            check_length(self.path, seconds if previous else 0)
+            duration = coded.duration * tick or usual_duration
+            previous = Frame(seconds, duration, coded, aspect, self._is_mirrored)
             yield previous

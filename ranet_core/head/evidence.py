@@ -54,14 +54,17 @@ class Banks(nn.Module):
         statistics = [usual.mean(-1), usual.std(-1), (usual * 50).logsumexp(-1) / 50]
         return Windows(units @ units.mT, torch.stack(statistics, dim=-1))
 
-    def evidence(self, windows: Windows, similarity: Tensor, query: Tensor, best: Tensor) -> Tensor:
+    def evidence(
+        self, windows: Windows, similarity: Tensor, query: Tensor, best: Tensor, offset: float = 0
+    ) -> Tensor:
         """Return (window, clip, EVIDENCE_CHANNELS).
 
         similarity: (window, clip), to the query. query: (window, feature), or (1, feature).
         best: (window, 1), or one value: the highest similarity in all that is being searched.
+        offset: what was added to the products with the query to give `similarity`.
         """
         caption_mean, caption_spread, caption_peak = windows.caption_statistics.unbind(-1)
-        clip_mean = (query @ self.clip_mean)[:, None]
+        clip_mean = (query @ self.clip_mean)[:, None] + offset
         clip_spread = (query @ self.clip_axes).norm(dim=-1, keepdim=True)
         absolute = [
             similarity / SIMILARITY_UNIT / 2 - 1.5,

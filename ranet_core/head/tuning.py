@@ -9,14 +9,16 @@ import torch
 from torch import Tensor
 
 from ranet_core.data.records import Window
+from ranet_core.head.corpus import Corpus
 from ranet_core.head.network import EvidenceHead
-from ranet_core.head.scoring import PreparedVideo
+from ranet_core.head.scoring import Probe
+from ranet_core.head.search import Search
 from ranet_core.head.splices import Splice
 from ranet_core.head.training import splice_loss
 from ranet_core.metrics import MAP_RANKS, mean_scores, query_scores
 from ranet_core.progress import OnProgress, Progress
 from ranet_core.ranking import best_spans
-from ranet_core.records import Snippets
+from ranet_core.records import Footage, Snippets
 from ranet_core.training import EpochReport
 from ranet_core.windows import WINDOW_CLIPS, snippet_edges
 
@@ -82,10 +84,7 @@ def _cropped(lesson: Lesson, random: np.random.Generator) -> Splice:
 
 
 def _measured(head: EvidenceHead, lesson: Lesson) -> dict[str, float]:
-    video = PreparedVideo(head, lesson.video)
-    similarity = video.similarity(lesson.query)
-    chosen = np.argsort(-video.promise(similarity))[:MAP_RANKS].tolist()
-    spans = best_spans(
-        video.score_maps([(lesson.query, float(similarity.max()))], chosen), 0, MAP_RANKS
-    )
+    search = Search(head, Corpus([Footage.of(lesson.video)]), [Probe(lesson.query)])
+    search.score_best(MAP_RANKS)
+    spans = best_spans(search.maps[0], 0, MAP_RANKS)
     return query_scores([(span.start_seconds, span.end_seconds) for span in spans], lesson.windows)

@@ -7,6 +7,7 @@ DEFAULT_HEAD = FOLDER / "default_head" / "head.safetensors"
 CHEVRON = FOLDER / "chevron.svg"
 ICON = FOLDER / "icon.svg"
 PRESETS = FOLDER / "presets"
+CAPTION_BANK = DEFAULT_HEAD.with_name("caption_bank.txt")
 SAMPLE_VIDEO = FOLDER / "sample" / "sample.mp4"
 SAMPLE_QUERIES = (
     "a cat looks at the camera",

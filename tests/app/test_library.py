@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from feature_extractors.video import VideoReader
 from helpers import write_video
@@ -29,7 +30,7 @@ def slides(tmp_path_factory):
 
 
 def stored_vectors(home):
-    return np.concatenate([np.load(path)["vectors"] for path in sorted(home.rglob("*.npz"))])
+    return load_file(next(home.rglob("whole.safetensors")))["vectors"]
 
 
 def test_the_suggested_queries_find_their_shots(sample_home):
@@ -64,16 +65,16 @@ def test_cancelling_keeps_chunks_and_resuming_gives_the_same_features(warm_home,
     with Library() as library:
         with pytest.raises(Cancelled):
             library.add(slides, stop_midway)
-        assert library.find("an astronaut").notes == ("slides.mp4 is indexed only up to 1:04.",)
+        assert library.find("an astronaut").notes == ("Only 36% of slides.mp4 is fully indexed.",)
         reports = []
         assert library.add(slides, reports.append)[0].status == "indexed"
         assert min(report.done for report in reports if report.total) == 64
         resumed = stored_vectors(warm_home)
 
-        first_chunk = min(warm_home.rglob("*.npz"))
-        damaged = bytearray(first_chunk.read_bytes())
+        stored = next(warm_home.rglob("whole.safetensors"))
+        damaged = bytearray(stored.read_bytes())
         damaged[5000] ^= 1
-        first_chunk.write_bytes(damaged)
+        stored.write_bytes(damaged)
         assert library.add(slides)[0].status == "indexed"
     np.testing.assert_array_equal(stored_vectors(warm_home), resumed)
     assert len(resumed) == 180
@@ -108,12 +109,12 @@ def test_a_bad_file_fails_alone(sample_home, tmp_path):
 def test_a_large_file_edited_between_the_sampled_blocks_is_a_new_video(tmp_path):
     catalogue, path = Catalogue(tmp_path), tmp_path / "large.mov"
     path.write_bytes(bytes(WHOLE_UP_TO_BYTES + 1))
-    catalogue.record(before := catalogue.identify(path))
+    catalogue.record([before := catalogue.identify(path)])
     with path.open("r+b") as file:
         file.seek(BLOCK_BYTES + 5)
         file.write(b"edit")
     os.utime(path, ns=(0, before.modified_ns + 1000))
-    catalogue.record(after := catalogue.identify(path))
+    catalogue.record([after := catalogue.identify(path)])
     assert after.video_id != before.video_id
     assert catalogue.identify(path.rename(tmp_path / "moved.mov")).video_id == after.video_id
 

@@ -16,9 +16,9 @@ def video(seconds, cuts=()):
 @settings(derandomize=True, deadline=None)
 @given(st.integers(1, 3000), st.data())
 def test_every_span_of_half_a_window_lies_whole_in_some_window(seconds, data):
-    for scale in scales(video(seconds)):
-        clips = len(scale.vectors)
-        assert scale.edges_seconds[[0, -1]].tolist() == [0, seconds + 0.2]
+    for scale in scales(seconds):
+        clips = scale.clips
+        assert (scale.edges(0)[0], scale.edges(scale.window_starts[-1])[-1]) == (0, seconds)
         length = data.draw(st.integers(scale.shortest_clips, min(31, clips)))
         first = data.draw(st.integers(0, clips - length))
         assert any(

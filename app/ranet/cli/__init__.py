@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ranet.cli import models
+from ranet.cli import library, models
 from ranet.cli.find import find
 from ranet.cli.index import index
 from ranet.cli.research import evaluate, extract, train
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 for command in (window, find, index, extract, train, evaluate):
     app.command()(command)
+app.add_typer(library.app, name="library")
 app.add_typer(models.app, name="models")
 
 

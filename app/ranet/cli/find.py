@@ -1,8 +1,9 @@
 """`ranet find`."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,11 +13,12 @@ from ranet.export import check_destination, export_moments
 from ranet.export.figure import check_map_path, save_score_map
 from ranet.export.formats import FORMATS, choose_format
 from ranet.export.tables import moment_fields
-from ranet.library import Library
+from ranet.export.timeline import plain
+from ranet.library import MAX_TOP, Library
 from ranet.models import DEFAULT_MODEL
+from ranet.queries import Example, check_query
 from ranet.results import Moment, SearchResult
 from ranet.scan import absolute
-from ranet.searcher import check_query
 from ranet.timecode import format_span
 from ranet_core import RanetError
 from ranet_core.files import read_text
@@ -34,7 +36,15 @@ def find(
         Path | None,
         typer.Option("--queries", metavar="FILE", help="A sentence a line, in place of QUERY."),
     ] = None,
-    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many moments to show.")] = 5,
+    like: Annotated[
+        Path | None, typer.Option(metavar="IMAGE", help="A picture to look for, in place of QUERY.")
+    ] = None,
+    only: Annotated[
+        Literal["picture", "speech"] | None, typer.Option(help="Without it, both are searched.")
+    ] = None,
+    top: Annotated[
+        int, typer.Option(min=1, max=MAX_TOP, metavar="N", help="How many moments to show.")
+    ] = 5,
     model: ModelOption = DEFAULT_MODEL,
     features: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Ready-made features: .npy or HDF5.")
@@ -56,38 +66,22 @@ def find(
     as_json: JsonOption = False,
 ) -> None:
     """Find the moments that a sentence describes, indexing what is new first."""
-    words = words or []
-    if queries_file:
-        queries, paths = _read_queries(queries_file), words
-    elif words and words[0].strip():
-        queries, paths = words[:1], words[1:]
-    else:
-        raise typer.BadParameter('say what to look for, as in: ranet find "a red car" video.mp4')
-    for query in queries:
-        check_query(query)
-
+    queries, paths = _queries_and_paths(words or [], queries_file, like)
+    if like and only == "speech":
+        raise typer.BadParameter("--like searches the picture, not speech.")
     if features and (len(paths) != 1 or Path(paths[0]).is_dir()):
         raise typer.BadParameter("--features goes with the one video that they were made from.")
 
     _check_outputs(export, file_format, plot)
 
-    failed, videos = False, []
     moments: list[Moment] = []
     with Library(model=model) as library:
-        with progress_bars() as on_progress:
-            for indexed in (
-                [library.use_features(paths[0], features)]
-                if features
-                else library.add_each(paths, on_progress)
-            ):
-                if report_problem(indexed):
-                    failed = True
-                else:
-                    videos.append(indexed.video)
-            if videos:
-                library.models.install([library.model.text_weights.name], on_progress=on_progress)
-        for number, query in enumerate(queries if videos or not paths else [], start=1):
-            result = library.find(query, videos or None, top)
+        failures, is_ready = _prepare(library, paths, features)
+        for number, query in enumerate(queries if is_ready else [], start=1):
+            if isinstance(query, str):
+                result = library.find(query, paths or None, top, only)
+            else:
+                result = library.find_like(query, paths or None, top)
             for note in result.notes:
                 tell(note)
             print(_json_line(result) if as_json else _text(result), flush=True)
@@ -99,7 +93,39 @@ def find(
         with progress_bars() as on_progress:
             files = export_moments(moments, export, file_format, handles, on_progress)
         tell("\n".join(f"Wrote {file}" for file in files))
-    raise typer.Exit(int(failed))
+    raise typer.Exit(int(failures > 0))
+
+
+def _queries_and_paths(
+    words: list[str], queries_file: Path | None, like: Path | None
+) -> tuple[Sequence[str | Example], list[str]]:
+    if like and queries_file:
+        raise typer.BadParameter("give one of --like and --queries.")
+    if like:
+        return [Example.read(absolute(like))], words
+    if not (queries_file or (words and words[0].strip())):
+        raise typer.BadParameter('say what to look for, as in: ranet find "a red car" video.mp4')
+    queries = _read_queries(queries_file) if queries_file else words[:1]
+    for query in queries:
+        check_query(query)
+    return queries, words if queries_file else words[1:]
+
+
+def _prepare(library: Library, paths: list[str], features: Path | None) -> tuple[int, bool]:
+    """Index what is new. Return how many files failed, and whether there is anything to search."""
+    if not paths:
+        library.refresh()
+        return 0, True
+    with progress_bars() as on_progress:
+        results = (
+            [library.use_features(paths[0], features)]
+            if features
+            else library.add_each(paths, on_progress)
+        )
+        failed = [report_problem(result) for result in results]
+        if not all(failed):
+            library.models.install([library.model.text_weights.name], on_progress=on_progress)
+    return sum(failed), not all(failed)
 
 
 def _check_outputs(export: Path | None, file_format: str | None, plot: Path | None) -> None:
@@ -129,9 +155,11 @@ def _json_line(result: SearchResult) -> str:
 
 
 def _text(result: SearchResult) -> str:
-    verdict = "" if result.found else "  (no clear match; these are the closest)"
-    lines = (
-        f"{rank:>3}. {format_span(m.start_seconds, m.end_seconds):<18}  {m.score:.2f}  {m.video}"
-        for rank, m in enumerate(result, start=1)
-    )
-    return "\n".join([result.query + verdict, *lines])
+    verdict = "  (no clear match; these are the closest)" if result.moments else "  (no match)"
+    lines = [result.query + ("" if result.found else verdict)]
+    for rank, m in enumerate(result, start=1):
+        span, place = format_span(m.start_seconds, m.end_seconds), f"{m.video}"
+        lines.append(f"{rank:>3}. {span:<18}  {m.score:.2f}  {place}{'  (offline)' * m.offline}")
+        if m.text:  # A subtitle must not be able to drive the terminal.
+            lines.append(f"     spoken: {plain(m.text)}")
+    return "\n".join(lines)

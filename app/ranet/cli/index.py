@@ -17,11 +17,29 @@ PathsArgument = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Vi
 
 
 def index(
-    paths: PathsArgument, model: ModelOption = DEFAULT_MODEL, as_json: JsonOption = False
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[PATH]...", help="Videos or folders. With none: what is new in the library."
+        ),
+    ] = None,
+    model: ModelOption = DEFAULT_MODEL,
+    speech: Annotated[
+        bool, typer.Option("--speech", help="Also transcribe videos that have no subtitles.")
+    ] = False,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="A trusted Dask scheduler, to do the work."),
+    ] = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Index videos, so that searching them is instant."""
     with Library(model=model) as library, progress_bars() as on_progress:
-        print_results(library.add_each(paths, on_progress), as_json)
+        if not paths:
+            library.refresh()
+            if not (paths := library.waiting(speech)):
+                tell("Nothing is waiting. To add videos: ranet index PATH")
+        print_results(library.add_each(paths or [], on_progress, speech, cluster), as_json)
 
 
 def print_results(results: Iterable[IndexResult], as_json: bool) -> None:

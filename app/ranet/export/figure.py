@@ -36,8 +36,10 @@ def save_score_map(
     true_spans: Sequence[tuple[float, float]] = (),
 ) -> None:
     """Save a window of the best moment's video: the one around that moment, unless given."""
-    path, best = absolute(path), result[0]
+    path, best = absolute(path), next((m for m in result if not m.text), None)
     check_map_path(path)
+    if best is None:
+        raise RanetError(f"Cannot save {path}: spoken hits have no score map.")
     scores, kind = result.scores[best.video], path.suffix.lower()[1:]
     shown = score_map or scores.map_for(best.start_seconds, best.end_seconds)
     with explained(path), replacing(path) as temporary, temporary.open("wb") as file:
@@ -47,16 +49,16 @@ def save_score_map(
             table = np.column_stack(shown.candidates())
             np.savetxt(file, table, "%.3f,%.3f,%.6f", header="start,end,score", comments="")
         else:
-            _draw(result, shown, true_spans).savefig(file, format=kind, dpi=160)
+            _draw(result, best.video, shown, true_spans).savefig(file, format=kind, dpi=160)
 
 
 def _draw(
-    result: SearchResult, shown: ScoreMap, true_spans: Sequence[tuple[float, float]]
+    result: SearchResult, video: Path, shown: ScoreMap, true_spans: Sequence[tuple[float, float]]
 ) -> "Figure":
     from matplotlib import ticker
     from matplotlib.figure import Figure
 
-    video, edges = result[0].video, shown.edges_seconds
+    edges = shown.edges_seconds
     figure = Figure((6.4, 5.8), layout="constrained")
     axes = figure.add_subplot(aspect="equal", facecolor="#ececec", xlabel="start", ylabel="end")
     mesh = axes.pcolormesh(edges, edges, shown.scores.T, cmap="viridis", vmin=0, vmax=1)

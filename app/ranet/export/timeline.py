@@ -19,7 +19,7 @@ def plain(text: str) -> str:
 
 
 def label_of(moment: Moment) -> str:
-    return plain(": ".join(filter(None, [moment.query, moment.note])))
+    return plain(": ".join(filter(None, [moment.text or moment.query, moment.note])))
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,9 +36,11 @@ def _slide_map(halves: int) -> Run:
     return run
 
 
+LIKE_MENU = "More &like"
 MENUS: dict[str, tuple[Action, ...]] = {
     "&File": (
         Action("Open videos…", "Ctrl+O", lambda w: dialogs.ask_for_videos(w, w.controller)),
+        Action("Add a folder…", "Ctrl+Shift+O", lambda w: dialogs.ask_for_folder(w, w.controller)),
         Action("Open the sample", "", lambda w: w.controller.open([SAMPLE_VIDEO])),
         Action(
             "Load annotations…", "Ctrl+L", lambda w: dialogs.ask_for_annotations(w, w.controller)
@@ -69,8 +71,20 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("Play the moment", "Return Enter", lambda w: w.enter()),
         Action("Go to its start", "Shift+Left", lambda w: w.controller.go_to_edge("start")),
         Action("Go to its end", "Shift+Right", lambda w: w.controller.go_to_edge("end")),
-        Action("Show results", "Ctrl+1", lambda w: w.controller.show_kept(False)),
-        Action("Show kept moments", "Ctrl+2", lambda w: w.controller.show_kept(True)),
+        Action("Show results", "Ctrl+1", lambda w: w.controller.show_tab("results")),
+        Action("Show kept moments", "Ctrl+2", lambda w: w.controller.show_tab("kept")),
+        Action("Show the library", "Ctrl+3", lambda w: w.controller.show_tab("library")),
+    ),
+    LIKE_MENU: (
+        Action("This frame", "E", lambda w: w.controller.examples.like_frame()),
+        Action(
+            "A part of this frame", "Shift+E", lambda w: w.player_panel.screen_view.ask_for_part()
+        ),
+        Action(
+            "The selected moment", "Ctrl+Shift+F", lambda w: w.controller.examples.like_selection()
+        ),
+        Action("A picture file…", "", lambda w: dialogs.ask_for_picture(w, w.controller)),
+        Action("The picture on the clipboard", "Ctrl+V", lambda w: w.paste()),
     ),
     "&Playback": (
         Action("Play or pause", "Space K", lambda w: w.player.toggle()),
@@ -97,6 +111,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action(
             "Compare side by side", "Ctrl+D", lambda w: w.controller.searches.toggle_comparing()
         ),
+        Action("Show or hide the transcript", "T", lambda w: w.controller.toggle_transcript()),
         Action("Full screen", "F", lambda w: w.toggle_full_screen()),
         Action("Light theme", "", lambda w: w.use_theme("light")),
         Action("Dark theme", "", lambda w: w.use_theme("dark")),

@@ -1,16 +1,19 @@
 """Opens videos and plays moments, and holds the parts that do everything else."""
 
+import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from PySide6.QtCore import QObject
 
 from feature_extractors.video import VideoReader
 from ranet.gui.background import Background
 from ranet.gui.editing import Editor
+from ranet.gui.examples import Examples
 from ranet.gui.exporting import Exporter
+from ranet.gui.library_queue import LibraryQueue
 from ranet.gui.model_controller import ModelController
 from ranet.gui.playback.player import Player
 from ranet.gui.searches import Searches
@@ -42,20 +45,31 @@ class Controller(QObject):
         self.models = ModelController(state, self.worker, self.tasks, self.searches.start_over)
         self.editor = Editor(state, home)
         self.exporter = Exporter(state, self.worker, home)
+        self.examples = Examples(state, self.searches, self.player, self)
+        self.queue = LibraryQueue(state, self.worker, self.settings, self._library_changed, self)
         self._files = Background(self)
         self.worker.restarted.connect(self._notice_restart)
         self.models.refresh(self.searches.start_over)
+        self.queue.scan()
 
     def open(self, paths: Sequence[Path]) -> None:
-        """Show the first of some videos or folders, and offer the rest."""
+        """Show a video. Several, or a folder, join the library and are searched together."""
+        paths = [absolute(path) for path in paths]
 
-        def take(found: tuple[list[Path], VideoReader]) -> None:
-            self.state.playlist = found[0]
-            self._take_video(found[1])
+        def take(video: VideoReader) -> None:
+            if paths != [video.path]:
+                self.queue.add(paths)
+                self.state.scope = paths[0] if len(paths) == 1 else "library"
+            self._take_video(video)
+            self.searches.set_scope(self.state.scope)
 
         if paths:
             self._files.forget()
             self._files.run(partial(_first_readable, paths), take, self.state.complain)
+
+    def add_folder(self, folder: Path) -> None:
+        self.queue.add([folder])
+        self.show_tab("library")
 
     def show(self, video: Path, then: Callable[[], None] = lambda: None) -> None:
         def take(reader: VideoReader) -> None:
@@ -67,6 +81,9 @@ class Controller(QObject):
 
     def play(self, moment: Moment, kept_key: int | None = None, pinned: Pane | None = None) -> None:
         """Select a moment and play it, opening its video if that is another."""
+        if moment.offline and not os.path.exists(moment.video):
+            self.state.complain(f"{moment.video} is offline. Plug in its drive to play it.")
+            return
         if moment.video != self.state.video:
             self.state.kept_key = kept_key  # So that one whose video has gone can be removed.
             self.state.selection = self.state.untrimmed = None
@@ -75,7 +92,7 @@ class Controller(QObject):
         self.stills.hold()
         self.player.play(*span_of(moment))
         self.state.select(moment, kept_key, pinned)
-        if moment.query:
+        if moment.query and not self.state.main.example:
             self.settings.remember("queries", moment.query)
 
     def play_listed(self, index: int) -> None:
@@ -101,9 +118,34 @@ class Controller(QObject):
                 moment.start_seconds if edge == "start" else moment.end_seconds - 0.002
             )
 
-    def show_kept(self, showing: bool) -> None:
-        self.state.showing_kept = showing
+    def show_tab(self, tab: Literal["results", "kept", "library"]) -> None:
+        self.state.tab = tab
+        if tab == "library" and not self.state.video and self.state.scope == "video":
+            self.searches.set_scope("library")
         self.editor.reload()
+
+    def set_transcribing(self, is_on: bool) -> None:
+        """Switch transcription on or off. Switching it on downloads Whisper if that is missing."""
+
+        def start() -> None:
+            self.queue.set_transcribing(is_on)
+            self.searches.transcribe()
+            self.state.changed(Topic.LIBRARY)
+
+        start()
+        if is_on and not self.state.hears_speech:
+            self.models.install(["whisper"], then=start)
+
+    def toggle_transcript(self) -> None:
+        self.state.showing_transcript = not self.state.showing_transcript
+        self.state.changed(Topic.SPEECH)
+        if not self.state.transcript:
+            self.state.announce("This video has no subtitles. Switch on Transcribe to make some.")
+
+    def wake(self) -> None:
+        """Look at what other programs may have changed: models, files and subtitles."""
+        self.models.refresh()
+        self.queue.scan()
 
     def use_features(self, file: Path) -> None:
         state = self.state
@@ -127,7 +169,7 @@ class Controller(QObject):
             )
 
     def close(self) -> None:
-        for part in (self._files, self.stills, self.player, self.worker):
+        for part in (self._files, self.examples, self.stills, self.player, self.worker):
             part.close()
 
     def _take_video(self, video: VideoReader) -> None:
@@ -135,20 +177,24 @@ class Controller(QObject):
         self.stills.forget()
         self.state.show_video(video.path, video.info)
         self.player.load(video)
-        self.searches.start_over()
+        self.searches.start_over(keep_results=self.state.scope != "video")
         self.settings.remember("recent", str(video.path))
         if self.state.annotations_file:
             self.load_annotations(self.state.annotations_file, announce=False)
+
+    def _library_changed(self) -> None:
+        self.searches.catch_up()
+        self.editor.reload()  # A kept moment's video may have moved.
 
     def _notice_restart(self) -> None:
         self.state.announce(RESTARTED)
 
 
-def _first_readable(paths: Sequence[Path]) -> tuple[list[Path], VideoReader]:
-    videos = [video for path in paths for video in videos_under(absolute(path))]
-    if not videos:
-        raise RanetError(f"There is no video in {paths[0]}.")
-    for video in videos[:-1]:
-        with suppress(RanetError):
-            return videos, VideoReader(video)
-    return videos, VideoReader(videos[-1])
+def _first_readable(paths: Sequence[Path]) -> VideoReader:
+    problem = RanetError(f"There is no video in {paths[0]}.")
+    for video in (video for path in paths for video in videos_under(path)):
+        try:
+            return VideoReader(video)
+        except RanetError as error:
+            problem = error
+    raise problem

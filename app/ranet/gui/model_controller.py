@@ -38,10 +38,20 @@ class ModelController:
         self._state.changed(Topic.MODELS)
         self._on_change()
 
-    def install(self, names: Sequence[str] = (), source: Path | None = None) -> None:
+    def install(
+        self,
+        names: Sequence[str] = (),
+        source: Path | None = None,
+        then: Callable[[], None] = lambda: None,
+    ) -> None:
         """Download or copy weights; with no names, those that the chosen model lacks."""
         names = names or [weights.name for weights in self._state.missing_weights]
-        self._tasks.start(jobs.Install(tuple(names), source), self._changed)
+
+        def carry_on() -> None:
+            self._on_change()
+            then()
+
+        self._tasks.start(jobs.Install(tuple(names), source), lambda _: self.refresh(carry_on))
 
     def import_checkpoint(
         self, file: Path, name: str, preset: str | None = None, and_download: bool = False

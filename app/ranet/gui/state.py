@@ -5,10 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
+from typing import Literal
 
+from feature_extractors.speech import Line
 from feature_extractors.video import VideoInfo
 from ranet.inventory import DEFAULT_MODEL, Inventory, WeightsInfo
-from ranet.results import Explanation, Moment, SearchResult, VideoScores
+from ranet.queries import Example, Only
+from ranet.results import Explanation, Listing, Moment, SearchResult, VideoScores
 from ranet_core import ScoreMap
 from ranet_core.data.records import Annotation, Window
 from ranet_core.progress import Progress
@@ -29,6 +32,9 @@ class Topic(Enum):
     STATUS = auto()
     MODELS = auto()
     KEPT = auto()
+    LIBRARY = auto()
+    QUEUE = auto()
+    SPEECH = auto()
 
 
 def span_of(moment: Moment) -> Window:
@@ -42,8 +48,12 @@ class Pane:
     model: str = DEFAULT_MODEL
     features_file: Path | None = None
     indexed: bool = False
-    indexed_seconds: float = 0
+    indexed_spans: tuple[Window, ...] = ()
+    video: Path | None = None
+    """The open one. The result may have moments in others."""
     query: str = ""
+    example: Example | Moment | None = None
+    """What is looked for, when `query` only names it."""
     searching: bool = False
     result: SearchResult | None = None
     score_map: ScoreMap | None = None
@@ -60,17 +70,26 @@ class Pane:
         return found[: max(count, ALWAYS_LISTED)]
 
     @property
+    def moments_here(self) -> list[tuple[int, Moment]]:
+        """Those in the open video, each with its rank from 0."""
+        return [(index, m) for index, m in enumerate(self.moments) if m.video == self.video]
+
+    @property
     def scores(self) -> VideoScores | None:
-        return next(iter(self.result.scores.values())) if self.result else None
+        return self.result.scores.get(self.video) if self.result and self.video else None
 
     def rank_index(self, moment: Moment | None) -> int | None:
         """Return where a span stands among the moments, from 0, if it is one of them."""
-        spans = [span_of(each) for each in self.moments]
-        return spans.index(span_of(moment)) if moment and span_of(moment) in spans else None
+        if moment is None:
+            return None
+        places = [(each.video, span_of(each), each.text) for each in self.moments]
+        place = (moment.video, span_of(moment), moment.text)
+        return places.index(place) if place in places else None
 
     def frame(self, moment: Moment | None) -> None:
         """Show the window around a moment, or else around the best one."""
-        scores, moment = self.scores, moment or next(iter(self.moments), None)
+        scores = self.scores
+        moment = moment or next((m for _, m in self.moments_here if not m.text), None)
         self.score_map = scores.map_for(*span_of(moment)) if scores and moment else None
         self.explanation = self.wanted_window = None
         if scores and moment and self.score_map and not self.score_map.cell(*span_of(moment)):
@@ -88,7 +107,6 @@ class Pane:
 @dataclass
 class ViewerState:
     # Topic.VIDEO
-    playlist: list[Path] = field(default_factory=list)
     video: Path | None = None
     info: VideoInfo | None = None
     duration_seconds: float = 0
@@ -98,6 +116,8 @@ class ViewerState:
     main: Pane = field(default_factory=Pane)
     second: Pane = field(default_factory=Pane)
     comparing: bool = False
+    scope: Literal["video", "library"] | Path = "video"
+    only: Only = None
     # Topic.SELECTION
     selection: Moment | None = None
     untrimmed: Moment | None = None
@@ -121,7 +141,17 @@ class ViewerState:
     inventory: Inventory | None = None
     # Topic.KEPT
     kept: dict[int, Moment] = field(default_factory=dict)
-    showing_kept: bool = False
+    tab: Literal["results", "kept", "library"] = "results"
+    # Topic.LIBRARY
+    listing: Listing = field(default_factory=Listing)
+    index_bytes: int = 0
+    queue_paused: bool = False
+    transcribing: bool = False
+    # Topic.QUEUE
+    queue_progress: Progress | None = None
+    # Topic.SPEECH
+    transcript: list[Line] = field(default_factory=list)
+    showing_transcript: bool = True
 
     _listeners: dict[Topic, list[Callable[[], None]]] = field(
         default_factory=lambda: defaultdict(list)
@@ -140,6 +170,31 @@ class ViewerState:
     @property
     def panes(self) -> list[Pane]:
         return [self.main, self.second] if self.comparing else [self.main]
+
+    @property
+    def showing_kept(self) -> bool:
+        return self.tab == "kept"
+
+    @property
+    def within(self) -> Path | None:
+        """What a search covers. None is the whole library."""
+        if isinstance(self.scope, Path):
+            return self.scope
+        return self.video if self.scope == "video" else None
+
+    @property
+    def hears_speech(self) -> bool:
+        return bool(
+            self.transcribing and self.inventory and self.inventory.weights["whisper"].installed
+        )
+
+    @property
+    def queue_obstacle(self) -> str:
+        """Why the library's queue cannot run now, if it cannot."""
+        if not (self.inventory and self.inventory.weights["siglip2"].installed):
+            return "Waiting for the model"
+        is_behind = any(map(self.needs_indexing, self.panes)) or self.progress.get("work")
+        return "The open video goes first" if is_behind else ""
 
     @property
     def listed(self) -> list[tuple[int | None, Moment]]:
@@ -168,7 +223,10 @@ class ViewerState:
 
     def can_search(self, pane: Pane) -> bool:
         is_blocked = self.missing_for(pane) or self.needs_features(pane)
-        return bool(self.inventory and self.video and not is_blocked)
+        return bool(self.inventory and (self.video or self.scope != "video") and not is_blocked)
+
+    def needs_indexing(self, pane: Pane) -> bool:
+        return bool(self.video and self.can_search(pane) and not pane.indexed)
 
     def true_spans(self, query: str) -> tuple[Window, ...]:
         """Return where the loaded annotations put a query."""
@@ -200,14 +258,17 @@ class ViewerState:
         self.video, self.info, self.duration_seconds = video, info, info.duration_seconds
         self.selection = self.untrimmed = self.kept_key = self.hovered = None
         self.playhead_seconds, self.sound_track, self.problem, self.annotations = 0, 0, "", []
-        self.main.features_file = self.second.features_file = None
-        self.forget_index()
-
-    def forget_index(self) -> None:
-        """Clear all that was worked out, as when the video or a model changes."""
+        self.transcript = []
         for pane in (self.main, self.second):
-            pane.result = pane.score_map = pane.wanted_window = pane.explanation = None
-            pane.indexed_seconds, pane.indexed, pane.searching = 0, False, False
+            pane.video, pane.features_file = video, None
+        self.forget_index(keep_results=self.scope != "video")
+
+    def forget_index(self, keep_results: bool = False) -> None:
+        """Clear what was worked out, as when the video or a model changes."""
+        for pane in (self.main, self.second):
+            pane.result = pane.result if keep_results else None
+            pane.indexed_spans, pane.indexed, pane.searching = (), False, False
+            pane.frame(None)
         self.changed(*Topic)
 
     def show_result(self, pane: Pane, result: SearchResult | None) -> None:

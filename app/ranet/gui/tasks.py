@@ -6,7 +6,7 @@ from typing import TypeVar
 from ranet.gui.state import Topic, ViewerState
 from ranet.gui.worker_client import WorkerClient
 from ranet.inventory import DEFAULT_MODEL
-from ranet.worker.jobs import Job
+from ranet.worker.jobs import Job, Transcribe
 from ranet_core.progress import OnProgress, Progress, ignore_progress
 
 T = TypeVar("T")
@@ -43,7 +43,8 @@ class Tasks:
 
         self._worker.cancel(self._ticket)
         self.running = job
-        self._state.problem = ""
+        if not isinstance(job, Transcribe):  # That follows by itself, before anyone has read it.
+            self._state.problem = ""
         self._show(Progress("Starting"))
         self._ticket = self._worker.submit(job, model, finish, fail, advance)
 

@@ -20,6 +20,7 @@ class Theme:
     selected: str
     second: str
     truth: str
+    speech: str
     playhead: str
     warning: str
 
@@ -35,6 +36,7 @@ DARK = Theme(
     selected="#ffb454",
     second="#8fa8ff",
     truth="#f78fd8",
+    speech="#c7d96b",
     playhead="#ff5d6c",
     warning="#4a3520",
 )
@@ -49,6 +51,7 @@ LIGHT = Theme(
     selected="#c25e00",
     second="#3d56c9",
     truth="#b5238a",
+    speech="#6b7a00",
     playhead="#d92b3e",
     warning="#ffe9c7",
 )
@@ -128,7 +131,7 @@ def style_sheet(theme: Theme) -> str:
         #chip {{ padding: 3px 10px; border-radius: 10px; }}
         QProgressBar {{ background: {theme.line}; border: 0; border-radius: 3px; max-height: 6px; }}
         QProgressBar::chunk {{ background: {theme.accent}; border-radius: 3px; }}
-        QListWidget, QGraphicsView {{ border: 0; background: transparent; }}
+        QListWidget, Transcript, QTableView, QGraphicsView {{ border: 0; background: transparent; }}
         QScrollBar {{ background: transparent; width: 8px; height: 8px; }}
         QScrollBar::handle {{ background: {theme.line}; border-radius: 4px; }}
         QScrollBar::handle:vertical {{ min-height: 24px; }}
@@ -138,6 +141,10 @@ def style_sheet(theme: Theme) -> str:
         QScrollBar::handle:disabled {{ background: transparent; }}
         QRadioButton::indicator {{ border: 2px solid {theme.faint}; border-radius: 8px; }}
         QRadioButton::indicator:checked {{ background: {theme.accent}; }}
+        Transcript::item:selected, QTableView::item:selected {{
+            background: {theme.line}; color: {theme.text};
+        }}
+        QPushButton::menu-indicator {{ width: 0; }}
         QTreeWidget::item {{ padding: 3px 0; }}
         QSplitter::handle {{ background: transparent; }}
     """

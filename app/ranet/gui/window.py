@@ -17,8 +17,9 @@ from PySide6.QtWidgets import (
 )
 
 from ranet.gui import theme
-from ranet.gui.actions import MENUS
+from ranet.gui.actions import LIKE_MENU, MENUS
 from ranet.gui.controller import Controller
+from ranet.gui.examples import dropped_files
 from ranet.gui.playback.player import Player
 from ranet.gui.state import Topic, ViewerState
 from ranet.gui.views.banners import Banners
@@ -80,20 +81,26 @@ class MainWindow(QMainWindow):
             focused.returnPressed.emit()
         elif isinstance(focused, QAbstractButton):
             focused.click()
+        elif focused is self.results.library.table:
+            self.results.library.open_chosen()
         else:
             self.controller.replay()
 
+    def paste(self) -> None:
+        if not self.controller.examples.take(QGuiApplication.clipboard().mimeData()):
+            self.state.announce("There is no picture on the clipboard.")
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        has_files = any(url.isLocalFile() for url in event.mimeData().urls())
-        event.setAccepted(has_files and event.source() is None)
+        is_usable = dropped_files(event.mimeData()) or event.mimeData().hasImage()
+        event.setAccepted(bool(is_usable) and event.source() is None)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        urls = event.mimeData().urls()
-        self.controller.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+        if not self.controller.examples.take(event.mimeData()):
+            self.controller.open(dropped_files(event.mimeData()))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.controller.models.refresh()  # One may have been trained in a terminal meanwhile.
+            self.controller.wake()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.results.focus()  # Finishes a note that is being typed.
@@ -110,7 +117,7 @@ class MainWindow(QMainWindow):
         self.shortcut_sheet: ShortcutSheet = ShortcutSheet(sections, self)
         self.query_bar: QueryBar = QueryBar(controller)
         self.results: ResultsPanel = ResultsPanel(controller, self.export_dialog.open)
-        self.player_panel = PlayerPanel(controller, self.toggle_full_screen)
+        self.player_panel: PlayerPanel = PlayerPanel(controller, self.toggle_full_screen)
         self.maps = [MapPanel(controller, pane) for pane in (self.state.main, self.state.second)]
         self.timeline: Timeline = Timeline(controller)
         self.banners, self.welcome = Banners(controller), Welcome(controller)
@@ -149,6 +156,8 @@ class MainWindow(QMainWindow):
                 item.setShortcuts([QKeySequence(key) for key in action.keys.split()])
                 item.triggered.connect(lambda _=False, run=action.run: run(self))
                 self.addAction(item)  # So that the keys work in full screen, with no menu bar.
+            if title == LIKE_MENU:
+                self.query_bar.like.setMenu(menu)
             if title == "&File":
                 self.recent_menu = QMenu("Open recent", self)
                 self.recent_menu.aboutToShow.connect(self._list_recent)
@@ -171,8 +180,9 @@ class MainWindow(QMainWindow):
     def _show_video(self) -> None:
         video = self.state.video
         self.setWindowTitle(f"{video.name} - RaNet Search" if video else "RaNet Search")
-        self._pages.setCurrentIndex(1 if video or self.state.showing_kept else 0)
+        has_content = video or self.state.tab != "results" or self.state.scope != "video"
+        self._pages.setCurrentIndex(1 if has_content else 0)
         if video != self._shown:
             self._shown = video
-            if not self.state.showing_kept:
+            if not (self.state.showing_kept or self.state.main.result):
                 self.query_bar.focus()

@@ -5,12 +5,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from feature_extractors.catalogue import FeatureSource
+from feature_extractors.video import Picture
 from ranet.home import Home
 from ranet.inventory import DEFAULT_MODEL, ModelInfo
-from ranet.models.model import Answer
+from ranet.models.model import Answer, Place, Query, source_of
 from ranet.results import Explanation
-from ranet_core import Snippets
+from ranet_core import Footage
 from ranet_core.data.records import Window
 from ranet_resources import DEFAULT_HEAD
 
@@ -26,7 +29,7 @@ class DefaultModel:
     video_note: str | None = None
 
     def __init__(self, home: Home, name: str = DEFAULT_MODEL, file: Path = DEFAULT_HEAD) -> None:
-        self.name, self._file = name, file
+        self.name, self._file, self._cache_folder = name, file, home.cache
         siglip = FeatureSource("siglip2", home.weights, home.cache)
         self.source: FeatureSource | None = siglip
         self.trained_on: str | None = siglip.identity
@@ -40,20 +43,30 @@ class DefaultModel:
         return ModelInfo(self.name, description, size_bytes, "Apache-2.0", ("siglip2",), True)
 
     def load(self) -> None:
-        _ = self._ranker
+        _ = self.ranker.text
 
     def answer(
-        self, query: str, videos: Sequence[Snippets], top: int, around: Window | None = None
+        self, query: Query, videos: Sequence[Footage], top: int, around: Place | None = None
     ) -> Answer:
-        return self._ranker.answer(query, videos, top, around)
+        return self.ranker.answer(query, videos, top, around)
+
+    def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
+        return self.ranker.fit(query, videos, places)
+
+    def embed(self, picture: Picture) -> np.ndarray:
+        from feature_extractors.siglip.extractor import SiglipExtractor
+
+        extractor = source_of(self).extractor
+        assert isinstance(extractor, SiglipExtractor)
+        return extractor.embed(picture)
 
     def explain(
-        self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
     ) -> Explanation:
-        return self._ranker.explain(query, video, window, cell)
+        return self.ranker.explain(query, video, window, cell)
 
     @cached_property
-    def _ranker(self) -> "EvidenceRanker":
+    def ranker(self) -> "EvidenceRanker":
         from ranet.models.evidence_ranker import EvidenceRanker
 
-        return EvidenceRanker(self.text_weights, self._file)
+        return EvidenceRanker(self.text_weights, self._file, self._cache_folder)

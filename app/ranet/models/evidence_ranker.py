@@ -1,94 +1,107 @@
 """Answering a query with SigLIP 2's text tower and an evidence head."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
-from torch import Tensor
+import torch
+from numpy.typing import ArrayLike, NDArray
 
 from feature_extractors.siglip.text import SiglipTextEncoder
 from feature_extractors.weights import Weights
-from ranet.models.model import Answer
+from ranet.models.model import Answer, Place, Query
 from ranet.results import Explanation, VideoScores
-from ranet_core import Snippets
+from ranet_core import Footage
 from ranet_core.data.records import Window
+from ranet_core.head.corpus import BlockCache, Corpus
 from ranet_core.head.evidence import SIMILARITY_UNIT
 from ranet_core.head.network import EvidenceHead
 from ranet_core.head.phrases import phrases_in_order
-from ranet_core.head.presence import threshold_for
-from ranet_core.head.scoring import PreparedVideo, Probe
+from ranet_core.head.presence import PICTURE_THRESHOLDS, threshold_for
+from ranet_core.head.scoring import PICTURE_GAIN, PICTURE_OFFSET, Probe
+from ranet_core.head.search import Search
 from ranet_core.network.attention import watching
-from ranet_core.windows import nearest_window
 
 EXPLAINED_WORDS = 20
-SPARE_WINDOWS = 3
-"""RaNet runs on this many windows more than the moments asked for: the most similar ones."""
 TOO_LONG = "The model reads about 50 words; the rest of this query was left out."
 
 
 class EvidenceRanker:
-    def __init__(self, siglip: Weights, head_file: Path) -> None:
-        self._text = text = SiglipTextEncoder(siglip)
-        self._encode = lru_cache(256)(lambda sentence: text.encode([sentence])[0])
-        self._head = EvidenceHead.load(head_file)
-        self._prepared: dict[Snippets, PreparedVideo] = {}
+    def __init__(self, siglip: Weights, head_file: Path, cache_folder: Path) -> None:
+        self._siglip, self._cache_folder = siglip, cache_folder
+        self._probe = lru_cache(256)(lambda sentence: Probe(self.text.encode([sentence])[0]))
+        self.head = EvidenceHead.load(head_file)
+        self._blocks = BlockCache()
+        self._corpus: Corpus | None = None
+
+    @cached_property
+    def text(self) -> SiglipTextEncoder:
+        return SiglipTextEncoder(self._siglip, self._cache_folder)
 
     def answer(
-        self, query: str, videos: Sequence[Snippets], top: int, around: Window | None
+        self, query: Query, videos: Sequence[Footage], top: int, around: Place | None
     ) -> Answer:
-        self._prepared = {video: self._prepare(video) for video in videos}
-        prepared = [self._prepared[video] for video in videos]
-        probes, similarities = self._probes(query, prepared)
-        vector, best = probes[0]
-        shots = sum(video.shots for video in prepared)
-        threshold = threshold_for(shots, self._head.found_thresholds.numpy())
-
-        def calibrated(similarity: Tensor) -> Tensor:  # One half is where `found` turns true.
-            return ((similarity - threshold) / (SIMILARITY_UNIT / 2)).sigmoid()
-
-        promises = list(map(PreparedVideo.promise, prepared, similarities))
-        shortlist = np.argsort(-np.concatenate(promises), kind="stable")[: top + SPARE_WINDOWS]
-        scores: list[VideoScores | None] = []
-        for video, own, similarity in zip(videos, prepared, similarities, strict=True):
-            chosen = {int(index) for index in shortlist if 0 <= index < len(own.windows)}
-            chosen |= {nearest_window(own.bounds, *around)} if around else set()
-            shortlist -= len(own.windows)
-            maps, relevance = own.score_maps(probes, sorted(chosen)), calibrated(similarity).numpy()
-            scores.append(
-                VideoScores(tuple(maps), own.bounds, video.times_seconds, relevance)
-                if maps
-                else None
+        corpus, search = self.corpus(videos), self.search(query, videos)
+        search.score_best(top)
+        if around:
+            search.score_around(around[0], *around[1])
+        threshold = self._threshold(query, corpus.shots)
+        scores = {
+            video: VideoScores(
+                tuple(maps),
+                search.bounds(video),
+                corpus.snippets(video).times_seconds,
+                _calibrated(search.similarity(video), threshold),
             )
-        match = float(calibrated(vector.new_tensor(best)))
-        return Answer(scores, match, (TOO_LONG,) if self._text.is_too_long(query) else ())
+            for video, maps in search.maps.items()
+        }
+        notes = (TOO_LONG,) if isinstance(query, str) and self.text.is_too_long(query) else ()
+        return Answer(scores, float(_calibrated(search.bests[0], threshold)), notes)
+
+    def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
+        corpus, search = self.corpus(videos), self.search(query, videos)
+        peaks = [
+            search.similarity(v)[corpus.snippets(v).rows_over(*span)].max() for v, span in places
+        ]
+        return _calibrated(peaks, self._threshold(query, len(places))).tolist()
 
     def explain(
-        self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
     ) -> Explanation:
-        prepared, words = self._prepare(video), query.split()
-        chosen = [nearest_window(prepared.bounds, *window)]
-
         def score(sentence: str) -> float:
-            probes, _ = self._probes(sentence, [prepared])
-            return float(prepared.score_maps(probes, chosen)[0].scores[cell])
+            search = self.search(sentence, [video])
+            search.score_around(0, *window)
+            return float(search.maps[0][0].scores[cell])
 
-        with watching(self._head) as seen:
-            full = score(query)
+        with watching(self.head) as seen:
+            full, words = score(query), query.split()
         losses = tuple(
             (word, full - score(" ".join(words[:index] + words[index + 1 :])))
             for index, word in enumerate(words[:EXPLAINED_WORDS] if len(words) > 1 else [])
         )
         return Explanation(seen.of_cell(*cell), losses, "score lost without it")
 
-    def _prepare(self, video: Snippets) -> PreparedVideo:
-        return self._prepared.get(video) or PreparedVideo(self._head, video)
+    def corpus(self, videos: Sequence[Footage]) -> Corpus:
+        if self._corpus is None or self._corpus.videos != videos:
+            self._corpus = None  # So that its blocks can make way.
+            self._corpus = Corpus(videos, self._blocks)
+        return self._corpus
 
-    def _probes(
-        self, query: str, videos: Sequence[PreparedVideo]
-    ) -> tuple[list[Probe], list[Tensor]]:
-        """Return probes for a sentence and its phrases, and each video's similarity to it."""
-        vectors = [self._encode(text) for text in (query, *phrases_in_order(query))]
-        similarities = [[video.similarity(vector) for video in videos] for vector in vectors]
-        bests = (max(float(own.max()) for own in each) for each in similarities)
-        return list(zip(vectors, bests, strict=True)), similarities[0]
+    def search(self, query: Query, videos: Sequence[Footage]) -> Search:
+        if isinstance(query, str):
+            probes = [self._probe(text) for text in (query, *phrases_in_order(query))]
+        else:
+            probes = [Probe.of_picture(torch.from_numpy(query).float())]
+        return Search(self.head, self.corpus(videos), probes)
+
+    def _threshold(self, query: Query, shots: int) -> float:
+        if isinstance(query, str):
+            return threshold_for(shots, self.head.found_thresholds.numpy())
+        return PICTURE_GAIN * threshold_for(shots, PICTURE_THRESHOLDS) + PICTURE_OFFSET
+
+
+def _calibrated(similarity: ArrayLike, threshold: float) -> NDArray[np.float32]:
+    """Map to 0 to 1. One half is where `found` turns true."""
+    excess = np.asarray(similarity, np.float32) - threshold
+    return (1 + np.tanh(excess / SIMILARITY_UNIT)) / 2

@@ -1,24 +1,32 @@
 """What the indexer and the searcher need from a model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from feature_extractors.catalogue import FeatureSource
+from feature_extractors.video import Picture
 from feature_extractors.weights import Weights
 from ranet.inventory import ModelInfo
 from ranet.results import Explanation, VideoScores
-from ranet_core import RanetError, Snippets
+from ranet_core import Footage, RanetError
 from ranet_core.data.feature_files import FeatureFile
 from ranet_core.data.records import Window
 from ranet_core.errors import SetupError
 
+Query = str | np.ndarray
+"""A sentence, or the unit vector of a picture."""
+Place = tuple[int, Window]
+"""A span of one of the videos, which goes by its index."""
+
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """A model's scores for one query, with an entry for each video: None if it was passed over."""
+    """A model's scores for one query, for the videos that were not passed over."""
 
-    videos: Sequence[VideoScores | None]
+    videos: Mapping[int, VideoScores]
     match: float
     notes: tuple[str, ...] = ()
 
@@ -41,15 +49,21 @@ class Model(Protocol):
         """Load what a search needs now, rather than during the first one."""
 
     def answer(
-        self, query: str, videos: Sequence[Snippets], top: int, around: Window | None = None
+        self, query: Query, videos: Sequence[Footage], top: int, around: Place | None = None
     ) -> Answer:
         """Score enough windows to give `top` moments, and also the one that best fits `around`.
 
         Passing the same objects again lets the model reuse work.
         """
 
+    def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
+        """Say how well the picture matches at each place, from 0 to 1."""
+
+    def embed(self, picture: Picture) -> np.ndarray:
+        """Return a picture's vector, to search by example."""
+
     def explain(
-        self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
     ) -> Explanation:
         """Explain one cell of one of the maps that `answer` gives."""
 

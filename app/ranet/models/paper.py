@@ -5,14 +5,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from feature_extractors.catalogue import EXTRACTORS, FeatureSource
 from feature_extractors.glove import glove_weights
+from feature_extractors.video import Picture
 from ranet.home import Home
 from ranet.inventory import ModelInfo
 from ranet.models.card import MODEL_FILE, Card
-from ranet.models.model import Answer
+from ranet.models.model import Answer, Place, Query
 from ranet.results import Explanation
-from ranet_core import Snippets
+from ranet_core import Footage, RanetError
 from ranet_core.config import Preset
 from ranet_core.data.records import Window
 
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from ranet.models.paper_ranker import PaperRanker
 
 REMADE = "This model's features are re-made from the video, and may differ from the authors'."
+NO_EXAMPLES = "The paper's models take only sentences. Search by example with the default model."
 
 
 def weights_needed(preset: Preset) -> tuple[str, ...]:
@@ -55,12 +59,20 @@ class PaperModel:
         _ = self.ranker
 
     def answer(
-        self, query: str, videos: Sequence[Snippets], top: int, around: Window | None = None
+        self, query: Query, videos: Sequence[Footage], top: int, around: Place | None = None
     ) -> Answer:
+        if not isinstance(query, str):
+            raise RanetError(NO_EXAMPLES)
         return self.ranker.answer(query, videos)
 
+    def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
+        return [self.ranker.fit(query, videos[video], span) for video, span in places]
+
+    def embed(self, picture: Picture) -> np.ndarray:
+        raise RanetError(NO_EXAMPLES)
+
     def explain(
-        self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
     ) -> Explanation:
         return self.ranker.explain(query, video, window, cell)
 

@@ -1,6 +1,7 @@
 """Answering a query with GloVe and the paper's network."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from feature_extractors.glove import PUBLISHED_WORDS, Glove
 from feature_extractors.weights import Weights
 from ranet.models.model import Answer
 from ranet.results import Explanation, VideoScores
-from ranet_core import RanetError, ScoreMap, Snippets
+from ranet_core import Footage, RanetError, ScoreMap
 from ranet_core.checkpoints import load_strictly
 from ranet_core.config import Preset
 from ranet_core.data.records import Window
@@ -19,12 +20,14 @@ from ranet_core.inference import WindowedVideo
 from ranet_core.network import RaNet
 from ranet_core.network.attention import watching
 
+PREPARED_VIDEOS = 4
+
 
 class PaperRanker:
     def __init__(
         self, model_file: Path, preset: Preset, words_identity: str | None, glove: Weights
     ) -> None:
-        self._preset, self.glove = preset, Glove(glove)
+        self.glove = Glove(glove)
         identity, words = self.glove.about
         if words_identity != identity if words_identity else words != PUBLISHED_WORDS:
             raise RanetError(
@@ -34,22 +37,25 @@ class PaperRanker:
         self.network = RaNet(preset.network).eval().requires_grad_(False)
         load_strictly(self.network, load_file(model_file), f"Cannot use {model_file}")
         self.network.to(choose_device())
-        self._prepared: dict[Snippets, WindowedVideo] = {}
+        self._prepare = lru_cache(PREPARED_VIDEOS)(
+            lambda video: WindowedVideo(self.network, video.load(), preset.window_seconds)
+        )
+        self._scores = lru_cache(1)(self._score)
 
-    def answer(self, query: str, videos: Sequence[Snippets]) -> Answer:
+    def answer(self, query: str, videos: Sequence[Footage]) -> Answer:
         words = self.glove.encode(query)
-        self._prepared = {video: self._prepare(video) for video in videos}
-        scores = [
-            _with_relevance([video.score_window(window, words.vectors) for window in video.windows])
-            for video in map(self._prepared.__getitem__, videos)
-        ]
+        scores = {index: self._score(query, video) for index, video in enumerate(videos)}
         unknown = ", ".join(f"“{word}”" for word in dict.fromkeys(words.unknown))
         notes = (f"This model does not know: {unknown}",) if unknown else ()
         # These models were only ever shown queries that are present, so they cannot say more.
         return Answer(scores, float(len(words.unknown) < len(words.tokens)), notes)
 
+    def fit(self, query: str, video: Footage, span: Window) -> float:
+        scores = self._scores(query, video)
+        return float(np.interp(np.linspace(*span, 9), scores.times_seconds, scores.relevance).max())
+
     def explain(
-        self, query: str, video: Snippets, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
     ) -> Explanation:
         words, grid = self.glove.encode(query), self.network.grid
         prepared = self._prepare(video)
@@ -60,9 +66,9 @@ class PaperRanker:
             seen.of_cell(*cell), tuple(zip(words.tokens, weights, strict=False)), "attention"
         )
 
-    def _prepare(self, video: Snippets) -> WindowedVideo:
-        seconds = self._preset.window_seconds
-        return self._prepared.get(video) or WindowedVideo(self.network, video, seconds)
+    def _score(self, query: str, video: Footage) -> VideoScores:
+        prepared, words = self._prepare(video), self.glove.vectors(query)
+        return _with_relevance([prepared.score_window(each, words) for each in prepared.windows])
 
 
 def _with_relevance(maps: list[ScoreMap]) -> VideoScores:

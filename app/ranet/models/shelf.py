@@ -74,7 +74,7 @@ class Shelf:
                 if source is None:
                     weights.download(on_progress)
                 else:
-                    # SigLIP 2's place in the hub's cache is for the published files alone.
+                    # A place in the hub's cache is for the published files alone.
                     allowed = custom and weights.folder == self._home.weights
                     weights.copy_from(absolute(source), on_progress, allowed)
 

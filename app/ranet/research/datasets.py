@@ -74,10 +74,9 @@ def require_all(results: list[IndexResult]) -> list[IndexResult]:
 
 
 def _stored_vectors(store: FeatureStore, video_id: str) -> NDArray[np.floating]:
-    stored = store.read(video_id)
-    if not (stored and stored.complete):
+    if (snippets := store.whole(video_id)) is None:
         raise RanetError("Features were removed from the index during the run. Start it again.")
-    return stored.snippets.vectors
+    return snippets.vectors.copy()
 
 
 def _paired(queries: Queries, videos: Mapping[str, VideoFeatures]) -> list[Example]:

@@ -9,7 +9,7 @@ from ranet.models import DEFAULT_MODEL
 from ranet.models.model import check_extractor, check_features, source_of
 from ranet.models.paper import PaperModel
 from ranet.scan import absolute
-from ranet_core import RanetError, Snippets
+from ranet_core import Footage, RanetError, Snippets
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.predictions import read_predictions
 from ranet_core.data.records import Annotation, Window
@@ -90,18 +90,18 @@ def _answers(
         )
 
     @lru_cache(1)
-    def snippets(video: VideoFeatures) -> Snippets:
-        return Snippets.spread(video.read(), video.duration_seconds)
+    def footage(video: VideoFeatures) -> Footage:
+        return Footage.of(Snippets.spread(video.read(), video.duration_seconds))
 
     ranked = []
     for done, example in enumerate(examples):
         on_progress(Progress("Evaluating", done, len(examples)))
         query = example.annotation
         if is_video_folder:
-            moments = library.find(query.sentence, found[query.video], MAP_RANKS)
+            moments = library.find(query.sentence, found[query.video], MAP_RANKS, "picture")
             ranked.append([(moment.start_seconds, moment.end_seconds) for moment in moments])
         else:
-            (scores,) = model.answer(query.sentence, [snippets(example.video)], MAP_RANKS).videos
-            spans = best_spans(scores.maps if scores else (), model.nms_threshold, MAP_RANKS)
+            scores = model.answer(query.sentence, [footage(example.video)], MAP_RANKS).videos[0]
+            spans = best_spans(scores.maps, model.nms_threshold, MAP_RANKS)
             ranked.append([(span.start_seconds, span.end_seconds) for span in spans])
     return ranked

@@ -50,7 +50,7 @@ def extract(
     run = _Extraction(
         FeatureSource(extractor, places.weights, places.cache), absolute(out), decoder
     )
-    yield from for_each_video(paths, lambda video: run.write(video, on_progress))
+    yield from for_each_video(map(absolute, paths), lambda video: run.write(video, on_progress))
     if file_format == "hdf5":
         on_progress(Progress(f"Writing {PACKED}"))
         run.pack()
@@ -88,9 +88,9 @@ class _Extraction:
                     "Rename the video, or use another folder."
                 )
         result = self._indexer.index(video, on_progress)
-        stored = self._store.read(entry.video_id)
+        stored = self._store.whole(entry.video_id)
         assert stored is not None
-        source, duration = self._source, stored.snippets.end_seconds
+        source, duration = self._source, stored.end_seconds
         made = Provenance(
             name, duration, source.name, source.identity, self._decoder, entry.video_id
         )
@@ -100,8 +100,9 @@ class _Extraction:
             with (self.out / MANIFEST).open("ab") as manifest:
                 manifest.write(b"\n" + msgspec.json.encode(made))
             with replacing(self.out / f"{name}.npy") as temporary, temporary.open("wb") as file:
-                np.save(file, stored.snippets.vectors)
-        self._store.remove(entry.video_id)
+                np.save(file, stored.vectors)
+        del stored
+        self._store.clear(entry.video_id)
         self._made[name], self._videos[entry.video_id] = made, entry
         self._present.add(name)
         return IndexResult(video, "indexed", duration, warning=result.warning)

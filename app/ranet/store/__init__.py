@@ -1,11 +1,11 @@
-"""The index on disk: a catalogue of videos, and their features. See docs/storage.md."""
+"""The index on disk: a catalogue of videos, their features and their words. See docs/storage.md."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import DatabaseError
 
-from ranet_core import RanetError
+from ranet_core.errors import SetupError
 
 
 @contextmanager
@@ -15,4 +15,4 @@ def explained(location: Path) -> Iterator[None]:
         yield
     except (OSError, DatabaseError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise RanetError(f"Cannot use {location}: {cause}.") from error
+        raise SetupError(f"Cannot use {location}: {cause}.") from error

@@ -25,9 +25,10 @@ class Database:
                     f"Cannot use {path}: a newer RaNet Search wrote it (format {found}). "
                     "Upgrade, or set RANET_HOME to another folder."
                 )
-            if found == 0:
+            if found == 0:  # With auto-vacuum, what is removed gives its space back.
                 database.executescript(
-                    f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {version}; COMMIT;"
+                    f"PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE; {schema} "
+                    f"PRAGMA user_version = {version}; COMMIT;"
                 )
 
     @contextmanager

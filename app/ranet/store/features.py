@@ -1,75 +1,131 @@
-"""Videos' features on disk, in chunks that are each written whole or not at all."""
+"""Videos' features on disk. Every file is written whole or not at all."""
 
 import logging
 import shutil
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
+from filelock import BaseFileLock, FileLock, Timeout
 
 from feature_extractors.catalogue import FeatureSource
 from ranet.store import explained
+from ranet.store.feature_file import map_features, write_features
 from ranet_core import Snippets
-from ranet_core.files import replacing
+
+WHOLE, GLANCE = "whole.safetensors", "glance.safetensors"
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class StoredFeatures:
-    """A video's features from its start, as far as they reach without a gap."""
+class Unfinished:
+    """What is stored of a video that is not whole."""
 
-    snippets: Snippets
-    complete: bool
+    chunks: list[Snippets]
+    """In order. Without a glance, they follow one another from the start."""
+    glance: Snippets | None
+    """A row for each part of the video, at the time when the part starts."""
+
+    def searchable(self) -> Snippets | None:
+        """Join the chunks, with the glance standing in for each second that they lack."""
+        if self.glance is None:
+            return Snippets.join(self.chunks) if self.chunks else None
+        parts, reached, glance = [], 0.0, self.glance
+        for chunk in [*self.chunks, None]:
+            until = chunk.start_seconds if chunk else glance.end_seconds
+            if len(times := np.arange(reached + 0.5, until, dtype=np.float64)):
+                rows = glance.vectors[np.searchsorted(glance.times_seconds, times) - 1]
+                parts.append(Snippets(reached, until, times, rows, np.zeros(0)))
+            if chunk:
+                parts.append(chunk)
+                reached = chunk.end_seconds
+        return Snippets.join(parts)
 
 
 class FeatureStore:
-    """The features that one extractor made."""
+    """The features that one extractor made. Only the holder of a video's lock writes to it."""
 
     def __init__(
         self, index_folder: Path, source: FeatureSource, dtype: type[np.floating] = np.float16
     ) -> None:
         self._index_folder, self._source, self._dtype = index_folder, source, dtype
 
-    @property
-    def _folder(self) -> Path:
-        return self._index_folder / "features" / self._source.identity
+    def whole(self, video_id: str, verify: bool = True) -> Snippets | None:
+        """Return a finished video's features, mapped from the disk."""
+        return _mapped(self._folder(video_id) / WHOLE, verify)
 
-    def append(self, video_id: str, chunk: Snippets, is_last: bool) -> None:
-        path = self._chunk_path(video_id, chunk.start_seconds)
-        largest = np.finfo(self._dtype).max
-        with explained(path.parent), replacing(path) as temporary, temporary.open("wb") as file:
-            np.savez(
-                file,
-                covered=[chunk.start_seconds, chunk.end_seconds],
-                times=chunk.times_seconds,
-                vectors=chunk.vectors.clip(-largest, largest).astype(self._dtype),
-                cuts=chunk.cuts_seconds,
-                is_last=is_last,
-            )
+    def unfinished(self, video_id: str) -> Unfinished:
+        folder, chunks = self._folder(video_id), list[Snippets]()
+        glance = _read(folder / GLANCE)
+        for chunk in filter(None, map(_read, sorted(folder.glob("[0-9]*.safetensors")))):
+            reached = chunks[-1].end_seconds if chunks else 0
+            if chunk.start_seconds == reached or (glance and chunk.start_seconds > reached):
+                chunks.append(chunk)
+        return Unfinished(chunks, glance)
 
-    def read(self, video_id: str) -> StoredFeatures | None:
-        """Read up to the first missing or damaged chunk, which is where indexing resumes."""
-        chunks: list[Snippets] = []
-        complete = False
-        while not complete:
-            path = self._chunk_path(video_id, chunks[-1].end_seconds if chunks else 0)
-            try:
-                with path.open("rb") as file, np.load(file) as saved:
-                    start, end = saved["covered"].tolist()
-                    chunk = Snippets(start, end, saved["times"], saved["vectors"], saved["cuts"])
-                    complete = bool(saved["is_last"])
-            except FileNotFoundError:
-                break
-            except (OSError, ValueError, KeyError, EOFError, RuntimeError, BadZipFile) as error:
-                log.info("%s is damaged, and will be made again: %s", path, error)
-                break
-            chunks.append(chunk)
-        return StoredFeatures(Snippets.join(chunks), complete) if chunks else None
+    def searchable(self, video_id: str) -> Snippets | None:
+        """Return all that there is, even if another process finishes the video meanwhile."""
+        so_far = self.unfinished(video_id)
+        return self.whole(video_id) or so_far.searchable()
 
-    def remove(self, video_id: str) -> None:
-        shutil.rmtree(self._folder / video_id, ignore_errors=True)
+    def add_chunk(self, video_id: str, chunk: Snippets) -> None:
+        self._write(video_id, f"{round(chunk.start_seconds * 1000):010}.safetensors", chunk)
 
-    def _chunk_path(self, video_id: str, start_seconds: float) -> Path:
-        return self._folder / video_id / f"{round(start_seconds * 1000):010}.npz"
+    def add_glance(self, video_id: str, glance: Snippets) -> None:
+        self._write(video_id, GLANCE, glance)
+
+    def finish(self, video_id: str, snippets: Snippets) -> None:
+        self._write(video_id, WHOLE, snippets)
+        self.clear(video_id, but=WHOLE)
+
+    def clear(self, video_id: str, but: str = "") -> None:
+        for path in self._folder(video_id).iterdir():
+            if path.name not in {but, "lock"}:
+                with suppress(OSError):
+                    path.unlink()
+
+    def lock(self, video_id: str) -> BaseFileLock:
+        """The system releases it when its process ends, in whatever way."""
+        return FileLock(self._folder(video_id) / "lock")
+
+    def is_locked(self, video_id: str) -> bool:
+        try:
+            if (self._folder(video_id) / "lock").exists():
+                with self.lock(video_id).acquire(blocking=False):
+                    pass
+        except Timeout:
+            return True
+        except OSError:
+            pass
+        return False
+
+    def _folder(self, video_id: str) -> Path:
+        return self._index_folder / "features" / self._source.identity / video_id
+
+    def _write(self, video_id: str, name: str, snippets: Snippets) -> None:
+        with explained(self._folder(video_id)):
+            write_features(self._folder(video_id) / name, snippets, self._dtype)
+
+
+def remove_features(index_folder: Path, video_id: str) -> None:
+    """Delete what every extractor made of a video."""
+    for folder in index_folder.glob(f"features/*/{video_id}"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _mapped(path: Path, verify: bool = True) -> Snippets | None:
+    with explained(path):
+        try:
+            return map_features(path, verify)
+        except FileNotFoundError:
+            return None
+        except ValueError as error:
+            log.info("%s is damaged, and will be made again: %s", path, error)
+            return None
+
+
+def _read(path: Path) -> Snippets | None:
+    snippets = _mapped(path)
+    return snippets and replace(snippets, vectors=snippets.vectors.copy())

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
+from feature_extractors.speech import Line
 from ranet.export import export_moments
 from ranet.export.figure import save_score_map
 from ranet.inventory import Inventory
-from ranet.results import Explanation, IndexResult, Moment, SearchResult
+from ranet.queries import Example, Only
+from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
 from ranet_core import ScoreMap
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.names import video_id
@@ -88,19 +90,99 @@ class Index(Job[IndexResult]):
 
 
 @dataclass(frozen=True)
-class Find(Job[SearchResult | None]):
-    """Gives None while no part of the video is indexed."""
-
-    query: str
+class Transcribe(Job[IndexResult]):
+    lane = "index"
     video: Path
+
+    def run(self, library: "Library", on_progress: OnProgress) -> IndexResult:
+        return library.add(self.video, on_progress, speech=True)[0]
+
+
+@dataclass(frozen=True)
+class ReadTranscript(Job[list[Line]]):
+    lane = "quick"
+    video: Path
+
+    def run(self, library: "Library", on_progress: OnProgress) -> list[Line]:
+        return library.transcript(self.video)
+
+
+@dataclass(frozen=True)
+class Find(Job[SearchResult | None]):
+    """Gives None while nothing is indexed."""
+
+    query: str | Example | Moment
+    within: Path | None
     top: int
-    around: Window | None = None
+    only: Only = None
+    around: Moment | None = None
 
     def run(self, library: "Library", on_progress: OnProgress) -> SearchResult | None:
         try:
-            return library.find(self.query, self.video, self.top, self.around)
+            if isinstance(self.query, str):
+                return library.find(self.query, self.within, self.top, self.only, self.around)
+            return library.find_like(self.query, self.within, self.top, self.around)
         except NothingIndexedError:
             return None
+
+
+class Refresh(Job[None]):
+    lane = "scan"
+
+    def run(self, library: "Library", on_progress: OnProgress) -> None:
+        library.refresh()
+
+
+@dataclass(frozen=True)
+class Enqueue(Job[None]):
+    lane = "scan"
+    paths: tuple[Path, ...]
+
+    def run(self, library: "Library", on_progress: OnProgress) -> None:
+        library.enqueue(self.paths)
+
+
+@dataclass(frozen=True)
+class Forget(Job[None]):
+    lane = "scan"
+    paths: tuple[Path, ...]
+
+    def run(self, library: "Library", on_progress: OnProgress) -> None:
+        for path in self.paths:
+            library.remove(path)
+
+
+@dataclass(frozen=True)
+class Update(Job[None]):
+    lane = "index"
+    speech: bool
+
+    def run(self, library: "Library", on_progress: OnProgress) -> None:
+        for result in library.update(on_progress, self.speech):
+            on_progress(Progress(f"Finished {result.video.name}"))
+
+
+@dataclass(frozen=True, slots=True)
+class Surveyed:
+    revision: int
+    listing: Listing
+    waiting: frozenset[Path]
+    size_bytes: int
+
+
+@dataclass(frozen=True)
+class Survey(Job[Surveyed | None]):
+    """Gives None if nothing has changed since a revision."""
+
+    lane = "survey"
+    revision: int | None
+    speech: bool
+
+    def run(self, library: "Library", on_progress: OnProgress) -> Surveyed | None:
+        if (revision := library.revision()) == self.revision:
+            return None
+        waiting = frozenset(library.waiting(self.speech))
+        return Surveyed(revision, library.listing(), waiting, library.size_bytes())
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def test_trim_keep_and_undo_from_the_keyboard_survive_a_restart(qtbot, searched,
     assert again.size().toTuple() == (1300, 760)
     assert again.controller.settings.history("recent") == [str(SAMPLE_VIDEO)]
     assert again.controller.settings.history("queries") == ["a sleepy cat"]
-    again.controller.show_kept(True)
+    again.controller.show_tab("kept")
     again.controller.play_listed(0)
     qtbot.waitUntil(lambda: again.state.playing and 19 <= again.state.playhead_seconds < 24)
 

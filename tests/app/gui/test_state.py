@@ -12,6 +12,7 @@ def test_the_map_follows_the_selection_and_can_be_moved():
         ScoreMap(np.full((4, 4), n / 10, np.float32), np.arange(5.0) + 2 * n) for n in range(4)
     )
     video, state = Path("a.mp4"), ViewerState()
+    state.main.video = video
     best = Moment(video, 7, 9, 0.3)
     scores = VideoScores(
         maps, np.array([*(m.bounds for m in maps), (8, 12)]), np.zeros(0), np.zeros(0, np.float32)

@@ -116,7 +116,7 @@ class Banners(QWidget):
             bool(state.notice) and self._for_video,
             is_idle and bool(missing),
             is_idle and bool(state.video) and any(map(state.needs_features, state.panes)),
-            is_idle and any(state.can_search(pane) and not pane.indexed for pane in state.panes),
+            is_idle and any(map(state.needs_indexing, state.panes)),
             export is not None and self._for_video,
         )
         for strip, is_shown in zip([*self._strips, self.exporting], shown, strict=True):

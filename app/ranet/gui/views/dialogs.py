@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFileDialog, QFormLayout,
 from ranet.export.figure import SUFFIXES
 from ranet.export.formats import FORMATS
 from ranet.gui.controller import Controller
+from ranet.gui.examples import IMAGE_SUFFIXES
 from ranet.gui.views.widgets import STRETCH, button, column, label, lay_out, offer, picker, row
 from ranet.results import Moment
 from ranet_core.suffixes import VIDEO_SUFFIXES
 
-SHEET_ROWS = 17
+SHEET_ROWS = 21
 
 
 def _folder(controller: Controller) -> str:
@@ -25,6 +26,17 @@ def ask_for_videos(parent: QWidget, controller: Controller) -> None:
     kinds = f"Videos ({patterns});;All files (*)"
     names, _ = QFileDialog.getOpenFileNames(parent, "Open videos", _folder(controller), kinds)
     controller.open([Path(name) for name in names])
+
+
+def ask_for_folder(parent: QWidget, controller: Controller) -> None:
+    if folder := QFileDialog.getExistingDirectory(parent, "Add a folder", _folder(controller)):
+        controller.add_folder(Path(folder))
+
+
+def ask_for_picture(parent: QWidget, controller: Controller) -> None:
+    kinds = f"Pictures ({' '.join(f'*{suffix}' for suffix in IMAGE_SUFFIXES)});;All files (*)"
+    if file := QFileDialog.getOpenFileName(parent, "A picture to look for", "", kinds)[0]:
+        controller.examples.like_file(Path(file))
 
 
 def ask_for_features(parent: QWidget, controller: Controller) -> None:

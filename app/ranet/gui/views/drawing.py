@@ -15,15 +15,19 @@ def fill_rounded(painter: QPainter, box: QRectF, colour: QColor, radius: float) 
     painter.fillPath(path, colour)
 
 
+def fitted(box: QRectF, image: QImage) -> QRectF:
+    """Return the largest place for an image in the middle of a box."""
+    size = image.size().toSizeF().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio)
+    target = QRectF(QPointF(), size)
+    target.moveCenter(box.center())
+    return target
+
+
 def draw_fitted(painter: QPainter, box: QRectF, image: QImage) -> None:
-    """Draw an image as large as fits in the middle of a black box."""
     painter.fillRect(box, Qt.GlobalColor.black)
     if not image.isNull():
-        size = image.size().toSizeF().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        target = QRectF(QPointF(), size)
-        target.moveCenter(box.center())
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(target, image)
+        painter.drawImage(fitted(box, image), image)
 
 
 def pane_colour(state: ViewerState, pane: Pane, rank_index: int) -> str:
@@ -31,8 +35,10 @@ def pane_colour(state: ViewerState, pane: Pane, rank_index: int) -> str:
     colours = theme.current()
     if rank_index == pane.rank_index(state.untrimmed):
         return colours.selected
-    if not (pane.result and pane.result.found):
+    if not (pane.result and pane.result.found and rank_index < len(pane.moments)):
         return colours.faint
+    if pane.moments[rank_index].text:
+        return colours.speech
     return colours.accent if pane is state.main else colours.second
 
 

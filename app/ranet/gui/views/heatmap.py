@@ -130,8 +130,8 @@ class Heatmap(TimePlot):
         """Place each rank's number across the diagonal, where no cell is, clear of better ones."""
         placed: list[tuple[int, Cell, QPointF]] = []
         limit = self.plot_box().bottomRight() - QPointF(RANK_PIXELS, RANK_PIXELS) / 2
-        for index, moment in enumerate(self._pane.moments):
-            if self._map and (cell := self._map.cell(*span_of(moment))):
+        for index, moment in self._pane.moments_here:
+            if self._map and not moment.text and (cell := self._map.cell(*span_of(moment))):
                 middle = (self._grid_seconds[cell[0]] + self._grid_seconds[cell[1] + 1]) / 2
                 offset = RANK_PIXELS / 2 + self.cell_box(cell).width() / 2 + 2
                 centre = self.to_pixels(middle, middle) + QPointF(offset, offset)

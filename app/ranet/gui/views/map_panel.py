@@ -131,6 +131,13 @@ class MapPanel(Panel):
         weak = " (no clear match)" if pane.result and not pane.result.found else ""
         self._title.setText(f"{letter}: {pane.query}{weak}" if state.comparing else "Score map")
         waiting = describe_status(state, pane) if pane.query else ""
+        if pane.moments:
+            is_spoken = all(moment.text for moment in pane.moments)
+            waiting = (
+                "Spoken hits have no score map."
+                if is_spoken
+                else "Click a moment to open its video and score map."
+            )
         self._empty.setText(
             waiting or "After a search, this shows RaNet's score for every start and end."
         )
@@ -151,6 +158,8 @@ class MapPanel(Panel):
             self._pane.score_map,
             self._state.untrimmed,
         )
+        if self._pane.example:
+            return "Only a sentence can be explained."
         if explanation is None:
             is_candidate = shown and moment and shown.cell(*span_of(moment))
             return "Working it out…" if is_candidate else "Select a cell of this map to explain it."
@@ -179,11 +188,12 @@ class MapPanel(Panel):
         self.read_out.setText(text if shown else "")
 
     def _describe(self, span: Window) -> str:
-        shown, spans = self._pane.score_map, [span_of(moment) for moment in self._pane.moments]
+        shown = self._pane.score_map
+        rank = next((index + 1 for index, m in self._pane.moments_here if span_of(m) == span), 0)
         cell = shown.cell(*span) if shown else None
         facts = [
             f"score {shown.scores[cell]:.2f}" if shown and cell else "not scored",
-            f"rank {spans.index(span) + 1}" if span in spans else "",
+            f"rank {rank}" if rank else "",
             self._state.describe_iou(self._pane.query, span),
         ]
         return f"{format_span(*span)} ({span[1] - span[0]:.1f} s)\n{', '.join(filter(None, facts))}"

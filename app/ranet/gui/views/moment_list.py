@@ -101,13 +101,20 @@ class _MomentDelegate(QStyledItemDelegate):
         draw_rank(painter, picture.adjusted(0, 0, -70, -32).center(), index.row(), colour)
 
         text = inner.adjusted(THUMBNAIL.width() + 8, 0, 0, 0)
+        place = "offline: " * moment.offline + moment.video.name * (state.scope != "video")
         if state.showing_kept:
-            details = [moment.query or "Marked by hand", moment.note or moment.video.name]
+            what = moment.text or moment.query or "Marked by hand"
+            details = [what, moment.note or moment.video.name]
+        elif moment.text:
+            details = [f"“{moment.text}”", ", ".join(filter(None, ["spoken", place]))]
         else:
             iou = state.describe_iou(moment.query, span_of(moment))
             length = f"{moment.end_seconds - moment.start_seconds:.1f} s"
             details = [f"score {moment.score:.2f}, {iou or length}"]
+            details += [place] if place else []
             bar = QRectF(text.left(), text.bottom() - 8, text.width(), 4)
+            if place:
+                bar = QRectF(picture.left(), picture.bottom() - 4, picture.width(), 4)
             fill_rounded(painter, bar, QColor(colours.line), 2)
             bar.setWidth(bar.width() * moment.score)
             fill_rounded(painter, bar, QColor(colour), 2)

@@ -1,17 +1,55 @@
 """The query boxes, which search as one types, and the pickers beside them."""
 
 from functools import partial
+from pathlib import Path
+from typing import Literal
 
 from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication, QIcon, QKeyEvent, QKeySequence, QPixmap
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
 from ranet.gui.controller import Controller
+from ranet.gui.examples import Examples
+from ranet.gui.images import to_image
 from ranet.gui.state import Pane, Topic
-from ranet.gui.views.widgets import STRETCH, button, label, lay_out, offer, picker, row, switch
+from ranet.gui.views.banners import describe_downloads
+from ranet.gui.views.widgets import (
+    STRETCH,
+    button,
+    confirm,
+    label,
+    lay_out,
+    offer,
+    picker,
+    row,
+    switch,
+)
+from ranet.queries import Example, Only
 from ranet.scan import absolute
 from ranet_resources import SAMPLE_QUERIES, SAMPLE_VIDEO
 
 TYPING_PAUSE_MILLISECONDS = 200
+FILTERS: dict[Only, str] = {
+    None: "Picture and speech",
+    "picture": "Picture only",
+    "speech": "Speech only",
+}
+
+
+class _QueryBox(QLineEdit):
+    """A picture pasted into it is searched for."""
+
+    def __init__(self, examples: Examples) -> None:
+        super().__init__(clearButtonEnabled=True)
+        self._examples = examples
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_paste = event.matches(QKeySequence.StandardKey.Paste)
+        data = QGuiApplication.clipboard().mimeData() if is_paste else None
+        # Office programs copy text with a picture of it.
+        is_text = data and data.hasText() and not data.hasUrls()
+        if not data or is_text or not self._examples.take(data):
+            super().keyPressEvent(event)
 
 
 class PaneControls(QWidget):
@@ -21,7 +59,9 @@ class PaneControls(QWidget):
         super().__init__()
         self._controller, self._pane, self._bar = controller, pane, bar
         self.tag = label(style="heading")
-        self.box = QLineEdit(placeholderText="Describe a moment…", clearButtonEnabled=True)
+        self.box = _QueryBox(controller.examples)
+        self._example: object = None
+        self._thumbnail = self.box.addAction(QIcon(), QLineEdit.ActionPosition.LeadingPosition)
         self.box.setObjectName("query")
         self.box.setAccessibleName("Query" if pane is controller.state.main else "Query to compare")
         self.box.setAcceptDrops(False)  # A dropped file opens, here as anywhere.
@@ -37,6 +77,7 @@ class PaneControls(QWidget):
         self.models = picker("Model", 13, self._pick_model)
         lay_out(self, self.tag, (self.box, 1), self.models, across=True)
         controller.state.watch(self._draw, Topic.MODELS)
+        controller.state.watch(self._draw_example, Topic.RESULT)
 
     def ask(self, query: str) -> None:
         self.box.setText(query)
@@ -52,8 +93,19 @@ class PaneControls(QWidget):
         offer(self.models, titles, names.index(self._pane.model))
         self.tag.setText("A" if self._pane is state.main else "B")
         self.tag.setVisible(state.comparing)
-        if not (self.box.text() or self._pause.isActive()):
+        if not (self.box.text() or self._pause.isActive() or self._pane.example):
             self.box.setText(self._pane.query)
+
+    def _draw_example(self) -> None:
+        example = self._pane.example
+        if example and example is not self._example:
+            self.box.clear()
+            self._pause.stop()
+            if isinstance(example, Example):
+                self._thumbnail.setIcon(QPixmap.fromImage(to_image(example.picture)))
+        self._example = example
+        self._thumbnail.setVisible(isinstance(example, Example))
+        self.box.setPlaceholderText(f"More {self._pane.query}" if example else "Describe a moment…")
 
     def _pick_model(self, index: int) -> None:
         names = self._model_names()
@@ -69,12 +121,12 @@ class PaneControls(QWidget):
 
     def _submit(self) -> None:
         pane, settings = self._pane, self._controller.settings
-        if self._pause.isActive() or not (pane.result or pane.searching):
+        if self._pause.isActive() or not (pane.result or pane.searching or pane.example):
             self._search()
-        if pane.query:
+        if pane.query and not pane.example:
             settings.remember("queries", pane.query)
             self._history.setStringList(settings.history("queries"))
-        self._controller.show_kept(False)
+        self._controller.show_tab("results")
         self._bar.submitted.emit()
 
 
@@ -84,24 +136,54 @@ class QueryBar(QWidget):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._state = state = controller.state
+        self._controller, self._state = controller, controller.state
+        state, searches = controller.state, controller.searches
         self.main, self.second = (
             PaneControls(controller, p, self) for p in (state.main, state.second)
         )
-        self.videos = picker("Video", 18, lambda index: controller.show(state.playlist[index]))
+        self._scopes: dict[Literal["video", "library"] | Path, str] = {}
+        self.scope = picker("Where to search", 13, lambda i: searches.set_scope([*self._scopes][i]))
+        self.only = picker("What to search", 14, lambda i: searches.set_only([*FILTERS][i]))
+        self.only.addItems([*FILTERS.values()])
+        self.like = button("More like…", lambda: None, "small")
+        tip = "Turn speech into text, for videos that have no subtitles"
+        self.transcribe = switch("Transcribe", self._switch_speech, tip)
         self.annotated = picker("Annotated queries", 16, self._pick_annotation)
         self.annotated.setPlaceholderText("Annotated queries")
         tip = "Two queries or two models, side by side"
         self._compare = switch("Compare", controller.searches.toggle_comparing, tip)
         chips = [button(query, partial(self.main.ask, query), "chip") for query in SAMPLE_QUERIES]
         self._suggestions = row(label("Try:", "faint"), *chips, STRETCH)
-        boxes = row((self.main, 1), (self.second, 1), self.annotated, self.videos, self._compare)
-        lay_out(self, boxes, self._suggestions, spacing=6)
+        options = (self.scope, self.only, self.like, self.transcribe, self._compare, self.annotated)
+        boxes = row((self.main, 1), (self.second, 1))
+        lay_out(self, boxes, row(*options, STRETCH), self._suggestions, spacing=6)
         state.watch(self._draw, Topic.VIDEO, Topic.MODELS)
+        state.watch(self._draw_scopes, Topic.VIDEO, Topic.LIBRARY, Topic.MODELS)
 
     def focus(self) -> None:
         self.main.box.setFocus()
         self.main.box.selectAll()
+
+    def _switch_speech(self) -> None:
+        stock, is_on = self._state.inventory, not self._state.hears_speech
+        if stock and is_on and not stock.weights["whisper"].installed:
+            needed = describe_downloads([stock.weights["whisper"]], "")
+            is_on = confirm(self, f"Transcribing needs a download: {needed}. Download it now?")
+        self._controller.set_transcribing(bool(stock and is_on))
+
+    def _draw_scopes(self) -> None:
+        state = self._state
+        self.transcribe.setChecked(state.hears_speech)
+        here = [state.video.parent] if state.video else []
+        chosen = [state.scope] if isinstance(state.scope, Path) else []
+        folders = [*here, *state.listing.folders, *chosen]
+        scopes: dict[Literal["video", "library"] | Path, str] = {"video": "This video"}
+        scopes["library"] = "Everything"
+        scopes |= {folder: f"Folder: {folder.name or folder}" for folder in folders}
+        if scopes != self._scopes:  # Or else an open list would close.
+            self._scopes = scopes
+            offer(self.scope, [*scopes.values()], 0)
+        self.scope.setCurrentIndex([*scopes].index(state.scope))
 
     def _sentences(self) -> list[str]:
         return list(dict.fromkeys(each.sentence.strip() for each in self._state.annotations))
@@ -115,8 +197,5 @@ class QueryBar(QWidget):
         self._suggestions.setVisible(state.video == absolute(SAMPLE_VIDEO))
         self.second.setVisible(state.comparing)
         self._compare.setChecked(state.comparing)
-        self.videos.setVisible(len(state.playlist) > 1)
-        shown = state.playlist.index(state.video) if state.video in state.playlist else -1
-        offer(self.videos, [video.name for video in state.playlist], shown)
         self.annotated.setVisible(bool(state.annotations))
         offer(self.annotated, self._sentences(), -1)

@@ -1,13 +1,17 @@
 """The left panel: results or kept moments, and what can be done with the selected one."""
 
 from collections.abc import Callable
+from typing import Final
 
 from PySide6.QtWidgets import QLineEdit, QTabBar
 
 from ranet.gui.controller import Controller
 from ranet.gui.state import Pane, Topic, ViewerState
+from ranet.gui.views.library_panel import LibraryPanel
 from ranet.gui.views.moment_list import MomentList
-from ranet.gui.views.widgets import Panel, button, label, row
+from ranet.gui.views.widgets import Panel, button, column, label, row
+
+TABS: Final = ("results", "kept", "library")
 
 
 class ResultsPanel(Panel):
@@ -18,7 +22,9 @@ class ResultsPanel(Panel):
         self._tabs.setAccessibleName("Lists")
         self._tabs.addTab("Results")
         self._tabs.addTab("Kept")
-        self._tabs.currentChanged.connect(lambda index: controller.show_kept(bool(index)))
+        self._tabs.addTab("Library")
+        self._tabs.currentChanged.connect(lambda index: controller.show_tab(TABS[index]))
+        self.library = LibraryPanel(controller)
         self.hint = label(style="faint", wrap=True)
         self.list = MomentList(controller)
         self.note = QLineEdit(placeholderText="A note on this moment")
@@ -29,7 +35,8 @@ class ResultsPanel(Panel):
         self.keep = button("Keep", self._keep_or_remove, "small")
         self._export = button("Export…", on_export, "small")
         self.setMinimumWidth(280)
-        self.fill(self._tabs, self.hint, (self.list, 1), self.note, row(self.keep, self._export))
+        self._moments = column(self.hint, (self.list, 1), self.note, row(self.keep, self._export))
+        self.fill(self._tabs, (self._moments, 1), (self.library, 1))
         self._state.watch(self._draw, Topic.RESULT, Topic.STATUS, Topic.KEPT, Topic.SELECTION)
 
     def focus(self) -> None:
@@ -48,7 +55,9 @@ class ResultsPanel(Panel):
 
     def _draw(self) -> None:
         state = self._state
-        self._tabs.setCurrentIndex(int(state.showing_kept))
+        self._tabs.setCurrentIndex(TABS.index(state.tab))
+        self._moments.setHidden(state.tab == "library")
+        self.library.setHidden(state.tab != "library")
         self._tabs.setTabText(1, f"Kept ({len(state.kept)})" if state.kept else "Kept")
         empty = "" if state.kept else "Select a moment and press S to keep it here."
         self.hint.setText(empty if state.showing_kept else describe_status(state, state.main))
@@ -64,14 +73,17 @@ class ResultsPanel(Panel):
 
 def describe_status(state: ViewerState, pane: Pane) -> str:
     if pane.result is not None:
-        verdict = [] if pane.result.found else ["No clear match. These are the closest moments."]
+        is_weak = pane.result.moments and not pane.result.found
+        verdict = ["No clear match. These are the closest moments."] if is_weak else []
         return "\n".join([*verdict, *pane.result.notes])
     if not pane.query:
-        return "Type what you are looking for. The best matches appear here."
+        return "Type what you are looking for. Put words that someone says in quotes."
     if state.missing_for(pane):
         return "Searching starts once the model is downloaded."
     if state.needs_features(pane):
         return "Searching starts once this video has features."
     if pane.searching:
         return "Searching…"
+    if state.scope != "video":
+        return "Nothing here is indexed yet."
     return "" if pane.indexed else "Results appear once the first part of the video is indexed."

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFontDatabase, QImage, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QRubberBand, QWidget
 
 from ranet.gui.controller import Controller
 from ranet.gui.playback.player import SPEEDS
 from ranet.gui.state import Topic
-from ranet.gui.views.drawing import draw_fitted, fill_rounded
+from ranet.gui.views.drawing import draw_fitted, fill_rounded, fitted
+from ranet.gui.views.transcript import Transcript
 from ranet.gui.views.widgets import Panel, button, label, offer, picker, row, shrinking, switch
 from ranet.timecode import camera_time, format_time
+
+SMALLEST_PART_PIXELS = 8
 
 
 class Screen(QWidget):
@@ -19,7 +22,10 @@ class Screen(QWidget):
         super().__init__()
         self._player, self._state = controller.player, controller.state
         self._on_double_click = on_double_click
-        self.image = QImage()
+        self._examples, self.image = controller.examples, QImage()
+        self._band = QRubberBand(QRubberBand.Shape.Rectangle, self)
+        self._corner: QPoint | None = None
+        self._wants_part = False
         self.setMinimumSize(240, 135)
         self.setAccessibleName("Video")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -39,8 +45,37 @@ class Screen(QWidget):
                 painter.setPen(Qt.GlobalColor.white)
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
+    def ask_for_part(self) -> None:
+        """Make the next drag a search, as one with Shift always is."""
+        self._player.pause()
+        self._wants_part = True
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self._state.announce("Drag a rectangle on the picture.")
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._player.toggle()
+        if self._wants_part or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._player.pause()
+            self._corner = event.position().toPoint()
+        else:
+            self._player.toggle()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._corner is not None:
+            self._band.setGeometry(QRect.span(self._corner, event.position().toPoint()))
+            self._band.show()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        corner, self._corner, self._wants_part = self._corner, None, False
+        self._band.hide()
+        self.unsetCursor()
+        if corner is not None and not self.image.isNull():
+            shown = fitted(QRectF(self.rect()), self.image)
+            drawn = QRectF(QRect.span(corner, event.position().toPoint())).intersected(shown)
+            if min(drawn.width(), drawn.height()) >= SMALLEST_PART_PIXELS:
+                scale, part = self.image.width() / shown.width(), drawn.translated(-shown.topLeft())
+                self._examples.like_frame(
+                    QRectF(part.topLeft() * scale, part.size() * scale).toRect()
+                )
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._player.toggle()  # Undoes the first click.
@@ -67,7 +102,8 @@ class PlayerPanel(Panel):
         controls = row(
             self._play, (self._time, 1), self.tracks, self._speed, self._loop, self._mute
         )
-        self.fill((self.screen_view, 1), controls)
+        self.transcript = Transcript(controller)
+        self.fill((self.screen_view, 1), controls, self.transcript)
         self._state.watch(self._draw_tracks, Topic.VIDEO)
         self._state.watch(self._draw, Topic.PLAYBACK, Topic.VIDEO)
 

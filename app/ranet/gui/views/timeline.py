@@ -1,7 +1,10 @@
 """The video from left to right: moments, relevance, pictures, the map's window and the playhead."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
+from operator import attrgetter
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
@@ -46,7 +49,7 @@ class Timeline(TimePlot):
         repaint = self.viewport().update
         controller.stills.arrived.connect(repaint)
         self._state.watch(self._draw_video, Topic.VIDEO)
-        self._state.watch(self._draw_curves, Topic.RESULT)
+        self._state.watch(self._draw_curves, Topic.RESULT, Topic.SPEECH)
         self._state.watch(self._follow_playhead, Topic.PLAYBACK)
         self._state.watch(repaint, Topic.SELECTION, Topic.HOVER, Topic.STATUS, Topic.KEPT)
 
@@ -62,6 +65,7 @@ class Timeline(TimePlot):
 
     def moment_box(self, moment: Moment, lane: int = 0) -> QRectF:
         """Return a moment's bar, which is never too narrow to see or to click."""
+        lane = len(self._state.panes) if moment.text else lane
         box = self._box(span_of(moment), WINDOW_PIXELS + lane * (LANE_PIXELS + 2), LANE_PIXELS)
         spare = max(0, RANK_PIXELS - box.width()) / 2
         return box.adjusted(-spare, 0, spare, 0)
@@ -71,8 +75,11 @@ class Timeline(TimePlot):
         strip = QRectF(whole.left(), whole.bottom() - STRIP_PIXELS, whole.width(), STRIP_PIXELS)
         draw_filmstrip(painter, strip, self.shown, self._controller)
         if not state.main.indexed:
-            rest = self._box((state.main.indexed_seconds, state.duration_seconds), 0, strip.top())
-            painter.fillRect(rest, QBrush(QColor(colours.line), Qt.BrushStyle.BDiagPattern))
+            edges = [0, *chain(*state.main.indexed_spans), state.duration_seconds]
+            for gap in zip(edges[::2], edges[1::2], strict=True):
+                hatching = QBrush(QColor(colours.line), Qt.BrushStyle.BDiagPattern)
+                painter.fillRect(self._box(gap, 0, strip.top()), hatching)
+        self._draw_speech(painter)
         for lane, pane in enumerate(state.panes):
             self._draw_pane(painter, pane, lane)
         for moment in state.kept.values():
@@ -169,7 +176,7 @@ class Timeline(TimePlot):
         hits = (
             m
             for lane, pane in lanes
-            for m in pane.moments
+            for _, m in pane.moments_here
             if self.moment_box(m, lane).contains(point)
         )
         return next(hits, None)
@@ -183,6 +190,23 @@ class Timeline(TimePlot):
     def _has_windows(pane: Pane) -> bool:
         return bool(pane.scores and len(pane.scores.windows_seconds) > 1)
 
+    def _lanes_bottom(self) -> int:
+        state = self._state
+        has_speech = state.transcript or any(m.text for p in state.panes for _, m in p.moments_here)
+        return WINDOW_PIXELS + (len(state.panes) + bool(has_speech)) * (LANE_PIXELS + 2)
+
+    def _draw_speech(self, painter: QPainter) -> None:
+        """Mark when someone speaks, with at most one mark for every few pixels."""
+        lines, (first, last) = self._state.transcript, self.shown
+        start_of, step = attrgetter("start_seconds"), 3 * (last - first) / max(1, self.width())
+        top = self._lanes_bottom() - LANE_PIXELS / 2 - 4
+        colour = theme.translucent(theme.current().speech, 0.45)
+        index = max(0, bisect_right(lines, first, key=start_of) - 1)
+        while index < len(lines) and (start := lines[index].start_seconds) < last:
+            end = max(lines[index].end_seconds, start + step)
+            painter.fillRect(self._box((start, end), top, 4).adjusted(0, 0, -1, 0), colour)
+            index = bisect_right(lines, start + step, index + 1, key=start_of)
+
     def _draw_pane(self, painter: QPainter, pane: Pane, lane: int) -> None:
         state, colours = self._state, theme.current()
         if (shown := pane.score_map) and self._has_windows(pane):
@@ -190,12 +214,12 @@ class Timeline(TimePlot):
                 pane.wanted_window or shown.bounds, 1 + 4 * lane, 6 - 2 * state.comparing
             )
             fill_rounded(painter, window, QColor(colours.second if lane else colours.faint), 2)
-        for index, moment in reversed(list(enumerate(pane.moments))):
+        for index, moment in reversed(pane.moments_here):
             colour = pane_colour(state, pane, index)
             box = self.moment_box(moment, lane).adjusted(0.5, 0, -0.5, 0)
             fill_rounded(painter, box, theme.translucent(colour, 0.2 + 0.6 * moment.score), 4)
             draw_rank(painter, box.center(), index, colour)
-        top = WINDOW_PIXELS + len(state.panes) * (LANE_PIXELS + 2)
+        top = self._lanes_bottom()
         for span in state.true_spans(pane.query):
             box = self._box(span, top, 4)
             painter.fillRect(box, QColor(colours.truth))
@@ -240,7 +264,7 @@ class Timeline(TimePlot):
 
     def _draw_curves(self) -> None:
         state, colours = self._state, theme.current()
-        above = WINDOW_PIXELS + len(state.panes) * (LANE_PIXELS + 2)
+        above = self._lanes_bottom()
         self.setFixedHeight(above + CURVE_PIXELS + STRIP_PIXELS + AXIS_PIXELS + 2)
         self.view_box.setYRange(-STRIP_PIXELS / CURVE_PIXELS, 1 + above / CURVE_PIXELS, padding=0)
         panes = {state.main: colours.accent, state.second: colours.second}

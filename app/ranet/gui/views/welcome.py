@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 
 from ranet.gui.controller import Controller
-from ranet.gui.views.dialogs import ask_for_videos
+from ranet.gui.state import Topic
+from ranet.gui.views.dialogs import ask_for_folder, ask_for_videos
 from ranet.gui.views.widgets import STRETCH, Panel, button, label, row
 from ranet_resources import ICON, SAMPLE_VIDEO
 
@@ -27,10 +28,13 @@ class Welcome(Panel):
         self.sample = button("Try the sample", lambda: controller.open([SAMPLE_VIDEO]))
         choices = [
             button("Open a video…", partial(ask_for_videos, self, controller), "primary"),
+            button("Add a folder…", partial(ask_for_folder, self, controller)),
             self.sample,
         ]
         if count := len(controller.state.kept):
-            choices.append(button(f"Kept moments ({count})", partial(controller.show_kept, True)))
+            choices.append(button(f"Kept moments ({count})", partial(controller.show_tab, "kept")))
+        self.library = button("", partial(controller.show_tab, "library"))
+        choices.append(self.library)
         recent = [
             button(path.name[:36].replace("&", "&&"), partial(controller.open, [path]), "chip")
             for path in map(Path, controller.settings.history("recent")[:4])
@@ -48,3 +52,10 @@ class Welcome(Panel):
             again,
             STRETCH,
         )
+        self._state = controller.state
+        self._state.watch(self._draw, Topic.LIBRARY)
+
+    def _draw(self) -> None:
+        count = len(self._state.listing.videos)
+        self.library.setText(f"Search the library ({count:,})")
+        self.library.setHidden(not count)

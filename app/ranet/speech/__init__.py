@@ -1,0 +1,1 @@
+"""Spoken words: reading them into the index, and searching them."""

@@ -1,0 +1,56 @@
+"""Reading only keyframes, which in camera footage costs a tenth of decoding everything."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, groupby, pairwise, takewhile
+from pathlib import Path
+
+import av
+
+from feature_extractors.video.frame import Frame
+from feature_extractors.video.reader import VideoReader
+
+PROBE_SECONDS = 8
+MAX_GAP_SECONDS = 1.1
+SEEK_LEAD_SECONDS = 2
+
+
+class KeyframeReader(VideoReader):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, threads=1)
+
+    def are_dense(self) -> bool:
+        """Tell whether the video begins with a keyframe about every second, or more often."""
+        # Elsewhere a packet may be half of a frame, or have no time of its own.
+        is_whole = self._stream.codec_context.codec.intra_only or self._can_skip
+        if not (is_whole and self.can_seek):
+            return False
+        self._rewind()
+        times = [0.0]
+        for packet in self._packets():
+            if packet.pts is None:
+                return False
+            if (seconds := self._seconds(packet)) > PROBE_SECONDS:
+                return max(b - a for a, b in pairwise([*times, seconds])) <= MAX_GAP_SECONDS
+            times += [seconds] if packet.is_keyframe else []
+        return False
+
+    def each_second(self, first: int, after: int) -> Iterator[tuple[int, Frame]]:
+        """Yield the seconds of a range that have a keyframe, with the one nearest their middle."""
+        if first <= SEEK_LEAD_SECONDS or not self._jump(first - SEEK_LEAD_SECONDS):
+            self._rewind()
+        keys = (p for p in self._packets() if p.is_keyframe and p.pts is not None)
+        wanted = takewhile(lambda packet: self._seconds(packet) < after, keys)
+        for second, own in groupby(wanted, lambda packet: int(self._seconds(packet) // 1)):
+            if second >= first:
+                packet = min(own, key=lambda packet: abs(self._seconds(packet) % 1 - 0.5))
+                decoder = self._stream.codec_context
+                decoder.flush_buffers()
+                with suppress(av.FFmpegError):
+                    decoded = chain(decoder.decode(packet), decoder.decode(None))
+                    if frame := next(self._timed(decoded), None):
+                        yield second, frame
+
+    def _seconds(self, packet: av.Packet) -> float:
+        ticks = (packet.pts or 0) * (self._stream.time_base or 0)
+        return round(float(ticks) - self._origin_seconds, 6)

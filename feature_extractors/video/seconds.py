@@ -1,0 +1,70 @@
+"""One frame for each second of a video, and the cuts between them, for the least decoding."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from itertools import count, islice, takewhile
+
+from feature_extractors.video.changes import CutFinder, may_be_cut
+from feature_extractors.video.frame import Frame
+from feature_extractors.video.keyframes import KeyframeReader
+from feature_extractors.video.reader import VideoReader
+from feature_extractors.video.sampling import TIME_TOLERANCE_SECONDS, SampleGrid, sample_frames
+
+GRID = SampleGrid(step_seconds=1, offset_seconds=0.5)
+"""The middle of each second stands for that second, unless a keyframe does."""
+PART_SECONDS = 32
+"""Reading from any multiple of this gives what reading from the start would."""
+
+
+@dataclass(frozen=True, slots=True)
+class Second:
+    index: int
+    time_seconds: float
+    frame: Frame
+    cuts_seconds: list[float]
+    """The change since the second before, if there was one."""
+
+
+def each_second(video: VideoReader, first: int) -> Generator[Second]:
+    video.decode_for_small_pictures()
+    with KeyframeReader(video.path) as keys:
+        if video.may_use_keyframes and keys.are_dense():
+            for start in count(first, PART_SECONDS):
+                last = None
+                for last in _from_keyframes(video, keys, start):
+                    yield last
+                if last is None or last.index < start + PART_SECONDS - 1:
+                    return
+    yield from _from_all_frames(video, first, GRID.time(first - 1))
+
+
+def _from_all_frames(video: VideoReader, first: int, since_seconds: float) -> Iterator[Second]:
+    cuts = CutFinder()
+    frames = cuts.watch(video.frames(max(0, since_seconds), only=GRID))
+    for index, frame in sample_frames(frames, GRID, first):
+        cut, seconds = cuts.cut_before(frame), min(GRID.time(index), video.end_seconds)
+        yield Second(index, seconds, frame, cut if index else [])
+
+
+def _from_keyframes(video: VideoReader, keys: KeyframeReader, first: int) -> Iterator[Second]:
+    """Yield one part. Other frames are decoded only around a cut, or where keyframes lack."""
+    index, after = first, first + PART_SECONDS
+    before: Frame | None = None
+    since = GRID.time(first - 1)
+    for second, key in keys.each_second(max(0, first - 1), after):
+        if second >= first:
+            for filled in islice(_from_all_frames(video, index, since), second - index):
+                before, since = filled.frame, filled.time_seconds
+                yield filled
+            is_cut = second > 0 and (before is None or may_be_cut(before, key))
+            yield Second(second, key.time_seconds, key, _cut(video, since, key) if is_cut else [])
+            index = second + 1
+        before, since = key, key.time_seconds
+    yield from islice(_from_all_frames(video, index, since), after - index)
+
+
+def _cut(video: VideoReader, since_seconds: float, key: Frame) -> list[float]:
+    finder, until = CutFinder(), key.time_seconds - TIME_TOLERANCE_SECONDS
+    for _ in finder.watch(takewhile(lambda f: f.time_seconds < until, video.frames(since_seconds))):
+        pass
+    return finder.cut_before(next(finder.watch([key])))
