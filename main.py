@@ -5,6 +5,6 @@ from pathlib import Path
 
 if __name__ == "__main__":
     sys.path[1:1] = [str(Path(__file__).parent / folder) for folder in ("app", "resources")]
-    from ranet.cli import main
+    from ranet.cli import launch
 
-    main()
+    launch()

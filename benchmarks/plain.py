@@ -3,6 +3,7 @@
 OpenCV reads the file, and one frame a second goes through `transformers` at float32, 8 at a time.
 """
 
+import sys
 from functools import cached_property
 from pathlib import Path
 
@@ -51,3 +52,7 @@ class PlainPipeline:
         )
         text = self.model.text_model(tokens.input_ids.to(self.device)).pooler_output
         return vectors @ torch.nn.functional.normalize(text)[0].cpu()
+
+
+if __name__ == "__main__":  # A plain query in a new process: SENTENCE FEATURES.npy
+    print(PlainPipeline().query(sys.argv[1], torch.from_numpy(np.load(sys.argv[2]))).argmax())

@@ -13,13 +13,18 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import torch
 from dev_sets import SECOND_SET, DevSet, hide_in_an_hour
 
-from feature_extractors.siglip import siglip_weights
+from feature_extractors.siglip import TENSORS, siglip_weights
 from feature_extractors.siglip.text import SiglipTextEncoder
+from feature_extractors.siglip.towers import VisionTower
+from feature_extractors.video import VideoReader
+from feature_extractors.video.seconds import each_second
 from ranet import Library, SearchResult
 from ranet_core import Snippets
 from ranet_core.data.records import Annotation, Window
+from ranet_core.fingerprint import fingerprint
 from ranet_core.head.splices import CaptionedClips
 from ranet_core.metrics import MAP_RANKS, query_scores
 
@@ -118,7 +123,9 @@ def on_own_videos(
                 dev.videos[query.video],
                 (reword or {}).get(query.sentence, query.sentence),
             )
-            yield outcome(query, library.features(video), library.find(sentence, video, MAP_RANKS))
+            yield outcome(
+                query, library.features(video), library.find(sentence, video, MAP_RANKS, "picture")
+            )
 
 
 def inside_an_hour(library: Library, dev: DevSet, clips: CaptionedClips) -> Iterator[Outcome]:
@@ -131,13 +138,48 @@ def inside_an_hour(library: Library, dev: DevSet, clips: CaptionedClips) -> Iter
             yield outcome(query, features, library.find(query.sentence, video, 5))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def in_float32(video: Path, cache_folder: Path) -> Snippets:
+    """Decode everything, and encode every second's frame with the tower as it was published."""
+    file = cache_folder / "float32" / f"{fingerprint(video, video.stat().st_size)}.npy"
+    with VideoReader(video) as reader:
+        reader.may_use_keyframes = False
+        seconds = [
+            (s.time_seconds, s.cuts_seconds, s.frame.rgb((224, 224)))
+            for s in each_second(reader, 0)
+        ]
+    times, cuts, pictures = zip(*seconds, strict=True)
+    if not file.exists():
+        tower = VisionTower(siglip_weights().path(TENSORS), merges={})
+        file.parent.mkdir(parents=True, exist_ok=True)
+        np.save(file, torch.cat([*map(tower, torch.from_numpy(np.stack(pictures)).split(8))]))
+    return Snippets(0, reader.end_seconds, np.array(times), np.load(file), np.hstack(cuts))
+
+
+def cost_of_speed(sets: Sequence[DevSet]) -> Iterator[tuple[str, float, float]]:
+    """Yield each set's mIoU as the product runs, and with both towers in float32 on every second."""
+    with Library() as ours, Library() as exact:
+        exact.model.ranker.text = text_encoder()
+        for dev in sets:
+            for video in dev.videos.values():
+                ours.add(video)
+                exact.use_features(video, in_float32(video, exact.home.cache))
+            outcomes = (
+                [o for o in on_own_videos(each, dev) if o.query.windows] for each in (ours, exact)
+            )
+            scores = (
+                [query_scores(o.answers["RaNet"], o.query.windows)["mIoU"] for o in own]
+                for own in outcomes
+            )
+            yield dev.name, *map(np.mean, scores)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--second", type=Path, help="the videos of dev_set/sources.jsonl")
     parser.add_argument("--charades", type=Path, help="videos of Charades' training split")
-    parser.add_argument("--model", default="default", help="or a tuned copy, or an ablation")
-    arguments = parser.parse_args()
+
+
+def dev_sets(arguments: argparse.Namespace) -> list[DevSet]:
     data = arguments.data
     places = {
         "Open dev": (data / "videos/moments.jsonl", data / "videos"),
@@ -147,7 +189,15 @@ def main() -> None:
             arguments.charades,
         ),
     }
-    sets = [DevSet.load(name, *place) for name, place in places.items() if place[1]]
+    return [DevSet.load(name, *place) for name, place in places.items() if place[1]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_arguments(parser)
+    parser.add_argument("--model", default="default", help="or a tuned copy, or an ablation")
+    arguments = parser.parse_args()
+    sets = dev_sets(arguments)
     print(" " * 34 + "".join(f"{measure:>17}" for measure in MEASURES))
     with Library(model=arguments.model) as library:
         for dev in sets:
@@ -159,7 +209,7 @@ def main() -> None:
             for language, sentences in translations.items():
                 reword = dict(zip(translations["English"], sentences, strict=True))
                 print_ranking(language, list(on_own_videos(library, sets[1], reword)), ["RaNet"])
-        clips = CaptionedClips.load(data / "clips")
+        clips = CaptionedClips.load(arguments.data / "clips")
         report("Open dev in an hour", list(inside_an_hour(library, sets[0], clips)), by_kind=False)
 
 

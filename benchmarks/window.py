@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 import av
 import numpy as np
+from measuring import repeat
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
@@ -24,22 +25,6 @@ from ranet.gui.window import MainWindow
 SECONDS = 7200
 FRAME_MILLISECONDS = 1000 / 60
 QUERIES = ("a girl climbs a wall", "a dragon flies", "snowy mountains", "a title on black")
-
-
-def repeat(video: Path, out_path: Path) -> None:
-    with av.open(video) as source, av.open(out_path, "w") as out:
-        stream = source.streams.video[0]
-        copy = out.add_stream_from_template(stream)
-        packets = [
-            (bytes(p), p.pts, p.dts, p.duration, p.is_keyframe) for p in source.demux(stream)
-        ]
-        for shift in range(0, round(SECONDS / stream.time_base), stream.duration):
-            for data, pts, dts, duration, is_keyframe in packets[:-1]:
-                packet = av.Packet(data)
-                packet.pts, packet.dts, packet.duration = pts + shift, dts + shift, duration
-                packet.stream, packet.time_base = copy, stream.time_base
-                packet.is_keyframe = is_keyframe
-                out.mux(packet)
 
 
 def run_until(is_done: Callable[[], object]) -> list[float]:
@@ -125,7 +110,7 @@ def main() -> None:
     application.setStyle("Fusion")
     with TemporaryDirectory() as home:
         os.environ["RANET_HOME"] = home
-        repeat(source, Path(home, "long.mp4"))
+        repeat(source, Path(home, "long.mp4"), SECONDS)
         window = MainWindow()
         window.show()
         measure(window, Path(home, "long.mp4"))

@@ -20,6 +20,9 @@ def main() -> None:
     QTest.qWaitForWindowExposed(window)
     has_torch = "torch" in sys.modules
     print(f"Window shown: {time.perf_counter() - BEGAN:.2f} s (torch imported: {has_torch})")
+    if "--shown" in sys.argv:
+        window.close()
+        return
     window.controller.open([SAMPLE_VIDEO])
     window.query_bar.main.box.setText(SAMPLE_QUERIES[0])
     while not (window.state.main.result or window.state.problem or window.state.missing_weights):

@@ -1,5 +1,5 @@
 """`python -m ranet`, which is how `torchrun` starts it."""
 
-from ranet.cli import main
+from ranet.cli import launch
 
-main()
+launch()

@@ -20,11 +20,13 @@ from feature_extractors.siglip.runtime import VisionRuntime
 from feature_extractors.siglip.towers import PICTURE_PIXELS
 from feature_extractors.video import Frame, Picture, VideoReader
 from feature_extractors.video.changes import looks_the_same
-from feature_extractors.video.seconds import PART_SECONDS, each_second
+from feature_extractors.video.seconds import PART_SECONDS, CutSeeker, each_second
 from feature_extractors.weights import Weights
 from ranet_core import Snippets
 
 STRETCH_SECONDS = 4
+CUT_COSINE = 0.87
+"""Between keyframes that are more alike, no frames are decoded to look for a cut."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class _Stretch:
     pictures: list[Picture]
     times_seconds: list[float]
     cuts_seconds: list[float]
+    unseen: list[tuple[float, Frame] | None]
 
 
 class SiglipExtractor:
@@ -51,12 +54,13 @@ class SiglipExtractor:
     ) -> Generator[Snippets]:
         ahead = self.runtime.workers + 1
         with (
+            closing(CutSeeker(video.path)) as seeker,
             self.runtime.pool() as pool,
             closing(self._stretches(pool, video, round(start_seconds), end_seconds)) as decoded,
             closing(prefetched(decoded, ahead)) as stretches,
         ):
             filled = (
-                pool.submit(self._filled, stretch, following, video)
+                pool.submit(self._filled, stretch, following, video, seeker)
                 for stretch, following in pairwise(chain(stretches, [None]))
                 if stretch and stretch.start_seconds < end_seconds
             )
@@ -90,16 +94,17 @@ class SiglipExtractor:
                     may_repeat = encoded is not None and second.index % PART_SECONDS
                     if not (may_repeat and encoded and looks_the_same(picture, encoded[0])):
                         encoded = picture, pool.submit(self.runtime.encode, picture)
-                    stretch = _Stretch(second.index, encoded[1], [], [], [])
+                    stretch = _Stretch(second.index, encoded[1], [], [], [], [])
                 stretch.pictures.append(picture)
                 stretch.times_seconds.append(second.time_seconds)
+                stretch.unseen.append(second.unseen)
                 stretch.cuts_seconds.extend(second.cuts_seconds)
                 if second.index >= end_seconds:
                     break
         yield from [stretch] if stretch else []
 
     def _filled(
-        self, stretch: _Stretch, following: _Stretch | None, video: VideoReader
+        self, stretch: _Stretch, following: _Stretch | None, video: VideoReader, seeker: CutSeeker
     ) -> Snippets:
         first, encode = stretch.first_vector.result(), self.runtime.encode
         if following:
@@ -109,12 +114,19 @@ class SiglipExtractor:
             pictures, end_seconds = stretch.pictures, video.end_seconds
             last = first if looks_the_same(pictures[0], pictures[-1]) else encode(pictures[-1])
         rows = [first, *fill_between(pictures, first, last, encode), last]
+        cuts, gaps = (
+            stretch.cuts_seconds,
+            stretch.unseen[1:] + (following.unseen[:1] if following else []),
+        )
+        for gap, (before, after) in zip(gaps, pairwise(rows), strict=False):
+            if gap and before @ after < CUT_COSINE:
+                cuts = sorted([*cuts, *seeker.find(*gap)])
         return Snippets(
             stretch.start_seconds,
             end_seconds,
             np.array(stretch.times_seconds),
             torch.stack(rows[: len(stretch.pictures)]).numpy(),
-            np.array(stretch.cuts_seconds),
+            np.array(cuts),
         )
 
 

@@ -42,10 +42,13 @@ class CutFinder:
 def may_be_cut(before: Frame, after: Frame) -> bool:
     """Tell whether two frames differ enough in layout or brightness to be of different shots."""
     first, last = _thumbnail(before), _thumbnail(after)
-    difference = first - last
-    spread = first.var() + last.var()
-    is_unlike = np.square(difference).mean() > (1 - SHOT_CORRELATION) * spread
-    return bool(is_unlike and np.abs(difference).mean() >= CUT_MIN_CHANGE)
+    is_unlike = np.square(first - last).mean() > (1 - SHOT_CORRELATION) * (first.var() + last.var())
+    return bool(is_unlike and difference(before, after) >= CUT_MIN_CHANGE)
+
+
+def difference(frame: Frame, other: Frame) -> float:
+    """Return the mean difference in grey levels."""
+    return float(np.abs(_thumbnail(frame) - _thumbnail(other)).mean())
 
 
 def looks_the_same(picture: Picture, other: Picture) -> bool:
@@ -61,8 +64,8 @@ def shows_something_new(picture: Picture, before: Picture, after: Picture) -> bo
 
 def _changed_cells(picture: Picture, other: Picture) -> NDArray[np.bool_]:
     scale = 1 / STILL_CELL_PIXELS
-    difference = picture.astype(np.float32) - other
-    cells = cv2.resize(difference, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    change = picture.astype(np.float32) - other
+    cells = cv2.resize(change, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return np.abs(cells).max(axis=2) > STILL_MAX_CHANGE
 
 

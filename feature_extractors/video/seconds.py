@@ -1,10 +1,12 @@
 """One frame for each second of a video, and the cuts between them, for the least decoding."""
 
+import threading
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from itertools import count, islice, takewhile
+from itertools import count, islice
+from pathlib import Path
 
-from feature_extractors.video.changes import CutFinder, may_be_cut
+from feature_extractors.video.changes import CutFinder, difference, may_be_cut
 from feature_extractors.video.frame import Frame
 from feature_extractors.video.keyframes import KeyframeReader
 from feature_extractors.video.reader import VideoReader
@@ -14,6 +16,7 @@ GRID = SampleGrid(step_seconds=1, offset_seconds=0.5)
 """The middle of each second stands for that second, unless a keyframe does."""
 PART_SECONDS = 32
 """Reading from any multiple of this gives what reading from the start would."""
+ARRIVED_SHARE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,8 @@ class Second:
     frame: Frame
     cuts_seconds: list[float]
     """The change since the second before, if there was one."""
+    unseen: tuple[float, Frame] | None = None
+    """Where a cut may lie among frames that were not decoded: from when, and up to which frame."""
 
 
 def each_second(video: VideoReader, first: int) -> Generator[Second]:
@@ -47,7 +52,7 @@ def _from_all_frames(video: VideoReader, first: int, since_seconds: float) -> It
 
 
 def _from_keyframes(video: VideoReader, keys: KeyframeReader, first: int) -> Iterator[Second]:
-    """Yield one part. Other frames are decoded only around a cut, or where keyframes lack."""
+    """Yield one part. Other frames are decoded only where keyframes lack."""
     index, after = first, first + PART_SECONDS
     before: Frame | None = None
     since = GRID.time(first - 1)
@@ -57,14 +62,34 @@ def _from_keyframes(video: VideoReader, keys: KeyframeReader, first: int) -> Ite
                 before, since = filled.frame, filled.time_seconds
                 yield filled
             is_cut = second > 0 and (before is None or may_be_cut(before, key))
-            yield Second(second, key.time_seconds, key, _cut(video, since, key) if is_cut else [])
+            yield Second(second, key.time_seconds, key, [], (since, key) if is_cut else None)
             index = second + 1
         before, since = key, key.time_seconds
     yield from islice(_from_all_frames(video, index, since), after - index)
 
 
-def _cut(video: VideoReader, since_seconds: float, key: Frame) -> list[float]:
-    finder, until = CutFinder(), key.time_seconds - TIME_TOLERANCE_SECONDS
-    for _ in finder.watch(takewhile(lambda f: f.time_seconds < until, video.frames(since_seconds))):
-        pass
-    return finder.cut_before(next(finder.watch([key])))
+class CutSeeker:
+    """Places cuts between keyframes, with a reader of its own. Any thread may call it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._video: VideoReader | None = None
+
+    def find(self, since_seconds: float, key: Frame) -> list[float]:
+        """Decode up to a keyframe, or until the picture has come to look like it."""
+        finder, until = CutFinder(), key.time_seconds - TIME_TOLERANCE_SECONDS
+        with self._lock:
+            if self._video is None:
+                self._video = VideoReader(self._path, threads=1)
+                self._video.decode_for_small_pictures()
+            near = None
+            for frame in finder.watch(self._video.frames(since_seconds)):
+                distance = difference(frame, key)
+                near = ARRIVED_SHARE * distance if near is None else near
+                if distance < near or frame.time_seconds + frame.duration_seconds >= until:
+                    break
+        return finder.cut_before(next(finder.watch([key])))
+
+    def close(self) -> None:
+        if self._video:
+            self._video.close()

@@ -17,8 +17,8 @@ from ranet_core.records import ScoreMap
 from ranet_core.windows import Scale, nearest_window, scales, snippet_edges
 
 BATCH_WINDOWS = 4
-HOPE = 1.0
-MAX_EXTRA_WINDOWS = 64
+EXTRA_WINDOWS, EXTRA_SHARE = (11, 123), 1 / 32
+"""Beyond one for each moment, up to this share of the windows is scored, within these limits."""
 
 
 class Search:
@@ -48,8 +48,9 @@ class Search:
     def score_best(self, top: int) -> None:
         """Score windows in order of promise, until no other is likely to hold a top moment."""
         promise = self._corpus.promise(self._similarity)
-        order = np.argsort(-promise, kind="stable")[: top + MAX_EXTRA_WINDOWS]
-        hopes = HOPE * np.exp((promise[order] - self.bests[0]) / SHORTFALL_UNIT)
+        extra = int(np.clip(EXTRA_SHARE * len(promise), *EXTRA_WINDOWS))
+        order = np.argsort(-promise, kind="stable")[: top + extra]
+        hopes = np.exp((promise[order] - self.bests[0]) / SHORTFALL_UNIT)
         tops: dict[int, list[float]] = {}
         for at in range(0, len(order), BATCH_WINDOWS):
             scores = sorted((score for own in tops.values() for score in own), reverse=True)

@@ -1,5 +1,6 @@
 """The `ranet` command."""
 
+import gc
 import io
 import sys
 from importlib.metadata import version
@@ -11,16 +12,16 @@ from ranet.cli import library, models
 from ranet.cli.find import find
 from ranet.cli.index import index
 from ranet.cli.research import evaluate, extract, train
+from ranet.cli.setup import doctor, launcher
 from ranet.cli.terminal import tell
 from ranet.cli.window import window
 from ranet_core import RanetError
 
 app = typer.Typer(
-    add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (window, find, index, extract, train, evaluate):
+for command in (window, find, index, extract, train, evaluate, doctor, launcher):
     app.command()(command)
 app.add_typer(library.app, name="library")
 app.add_typer(models.app, name="models")
@@ -41,15 +42,24 @@ def _options(
     """Find moments in video by describing them. With no command, open the window."""
 
 
-def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+def main(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Any file name can be printed.
         sys.stdout.reconfigure(errors="backslashreplace")
     command = typer.main.get_group(app)
-    if not arguments or arguments[0] not in {*command.commands, "-h", "--help", "--version"}:
+    options = {name for option in command.params for name in option.opts} | {"-h", "--help"}
+    if not arguments or arguments[0] not in {*command.commands, *options}:
         arguments = ["window", *arguments]
     try:
         command.main(arguments, prog_name="ranet")
     except RanetError as error:
         tell(str(error))
         sys.exit(1)
+
+
+def launch() -> None:
+    """Run as a process of its own, where collecting PyTorch's objects would only cost time."""
+    gc.set_threshold(50_000)
+    try:
+        main(sys.argv[1:])
+    finally:
+        gc.freeze()

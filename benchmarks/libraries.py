@@ -1,0 +1,41 @@
+"""Generated libraries: real features, varied so that no two videos are alike, behind stub files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ranet import Library
+from ranet.store.catalogue import Catalogue, Coverage
+from ranet.store.features import FeatureStore
+from ranet_core import Snippets
+from ranet_core.head.splices import CaptionedClips
+
+
+def made_up_videos(clips: CaptionedClips, count: int, seconds: int) -> Iterator[np.ndarray]:
+    """Join clips at random, each blended with one frame of another, as if set in another place."""
+    random, frames = np.random.default_rng(0), clips.frames
+    for _ in range(count):
+        parts, length = [], 0
+        while length < seconds:
+            first, after = clips.rows[random.integers(len(clips.rows))]
+            share = random.uniform(0.1, 0.5)
+            parts.append((1 - share) * frames[first:after] + share * random.choice(frames))
+            length += after - first
+        rows = np.concatenate(parts)[:seconds]
+        yield rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def generate(home: Path, clips: CaptionedClips, count: int, seconds: int) -> None:
+    library, folder = Library(home), home / "videos"
+    source, catalogue = library.model.source, Catalogue(library.home.index)
+    store, entries = FeatureStore(library.home.index, source), []
+    folder.mkdir()
+    for number, rows in enumerate(made_up_videos(clips, count, seconds)):
+        path = folder / f"{number:05}.mp4"
+        path.write_text(str(number))
+        entries.append(entry := catalogue.identify(path))
+        store.finish(entry.video_id, Snippets.spread(rows, seconds))
+        catalogue.cover(entry.video_id, source.identity, Coverage(seconds, seconds, True))
+    catalogue.record(entries)
+    catalogue.add_folder(folder)
