@@ -26,6 +26,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --editable .
 	@touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --editable '.[dev]'
+.venv/.dev: pyproject.toml requirements-dev.lock | $(BIN)/pip
+	$(BIN)/pip install --editable '.[dev]' --constraint requirements-dev.lock
 	@touch $@ .venv/.run

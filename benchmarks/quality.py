@@ -156,7 +156,7 @@ def in_float32(video: Path, cache_folder: Path) -> Snippets:
 
 
 def cost_of_speed(sets: Sequence[DevSet]) -> Iterator[tuple[str, float, float]]:
-    """Yield each set's mIoU as the product runs, and with both towers in float32 on every second."""
+    """Yield each set's mIoU as the product runs, and in float32 on every second."""
     with Library() as ours, Library() as exact:
         exact.model.ranker.text = text_encoder()
         for dev in sets:

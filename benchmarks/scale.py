@@ -1,4 +1,4 @@
-"""Search generated libraries: speed beside a plain query, memory, and agreement with scoring all."""
+"""Search generated libraries: speed, memory, and agreement with scoring every window."""
 
 import argparse
 import json

@@ -10,7 +10,7 @@ qt="libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libgssapi-krb5-2 libb
 case $1 in
     venv) wanted=python3-venv ;;
     run) wanted=$qt ;;
-    test) wanted="$qt xvfb xauth fonts-dejavu-core" ;;
+    test) wanted="$qt xvfb xauth fonts-dejavu-core strace" ;;
 esac
 
 command -v dpkg-query >/dev/null || exit 0

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import plain_networks
+from feature_extractors.catalogue import FeatureSource
 from feature_extractors.glove import Glove
 from feature_extractors.siglip import siglip_weights
 from file_server import FileServer
@@ -19,6 +20,7 @@ from ranet.models import Shelf
 from ranet.models.card import Card, save_model
 from ranet.models.presets import load_preset
 from ranet_resources import SAMPLE_VIDEO
+from stand_in import StandIn
 
 
 def pytest_collection_modifyitems(items):
@@ -54,6 +56,7 @@ def indexed_home(siglip, tmp_path_factory):
     folder = tmp_path_factory.mktemp("indexed")
     with Library(folder) as library:
         library.add(SAMPLE_VIDEO)
+        library.model.load()
     return folder
 
 
@@ -67,6 +70,12 @@ def warm_home(indexed_home, home):
     """An empty library that need not measure the processor again."""
     shutil.copytree(indexed_home / "cache", home / "cache")
     return home
+
+
+@pytest.fixture
+def stand_in(warm_home, monkeypatch):
+    """Index with made-up vectors, which is quick."""
+    monkeypatch.setattr(FeatureSource, "extractor", StandIn())
 
 
 @pytest.fixture

@@ -83,6 +83,7 @@ class Extraction:
             with closing(stretches):
                 ending = self._take(stretches, end) or ending
         assert ending is not None
+        self._report([(0, ending.end_seconds)])
         chunks = self.store.unfinished(self.entry.video_id).chunks
         chunks = [chunk for chunk in chunks if chunk.start_seconds < ending.start_seconds]
         self._check([*chunks, ending])

@@ -19,7 +19,7 @@ from feature_extractors.siglip.filling import fill_between
 from feature_extractors.siglip.runtime import VisionRuntime
 from feature_extractors.siglip.towers import PICTURE_PIXELS
 from feature_extractors.video import Frame, Picture, VideoReader
-from feature_extractors.video.changes import looks_the_same
+from feature_extractors.video.changes import Glimpse, looks_the_same
 from feature_extractors.video.seconds import PART_SECONDS, CutSeeker, each_second
 from feature_extractors.weights import Weights
 from ranet_core import Snippets
@@ -38,7 +38,7 @@ class _Stretch:
     pictures: list[Picture]
     times_seconds: list[float]
     cuts_seconds: list[float]
-    unseen: list[tuple[float, Frame] | None]
+    unseen: list[tuple[float, Glimpse] | None]
 
 
 class SiglipExtractor:

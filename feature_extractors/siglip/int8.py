@@ -70,8 +70,6 @@ def quantise(tower: VisionTower | TextTower, statistics: dict[str, Tensor]) -> N
         tower.set_submodule(name, Int8Linear(weight, bias, statistics[name]))
     for block in tower.blocks:
         block.gelu = nn.GELU()  # Within 0.001 of the tanh form, and several times faster.
-    for rest in tower.buffers():  # Nothing then holds the float32 file in memory.
-        rest.data = rest.clone()
 
 
 def _layers(tower: VisionTower | TextTower) -> Iterator[tuple[str, nn.Module]]:

@@ -20,13 +20,16 @@ SENTENCE_TOKENS = 64
 
 
 class _Tensors:
-    """The part of a weight file below one key. Tensors are mapped from disk, not copied."""
+    """The part of a weight file below one key. Tensors are mapped from disk, not copied.
 
-    def __init__(self, file: safe_open, prefix: str) -> None:
-        self._file, self._prefix = file, prefix
+    Each part has a mapping of its own, which leaves memory as soon as that part is quantised.
+    """
+
+    def __init__(self, path: Path, prefix: str) -> None:
+        self._path, self._file, self._prefix = path, safe_open(path, "pt"), prefix
 
     def below(self, name: str) -> "_Tensors":
-        return _Tensors(self._file, f"{self._prefix}.{name}")
+        return _Tensors(self._path, f"{self._prefix}.{name}")
 
     def __getitem__(self, name: str) -> Tensor:
         return self._file.get_tensor(f"{self._prefix}.{name}")
@@ -113,7 +116,7 @@ class VisionTower(nn.Module):
 
     def __init__(self, path: Path, merges: Mapping[int, int] = MERGES) -> None:
         super().__init__()
-        tensors = _Tensors(safe_open(path, "pt"), "vision_model")
+        tensors = _Tensors(path, "vision_model")
         self.patches = tensors.linear("embeddings.patch_embedding")
         self.register_buffer("positions", tensors["embeddings.position_embedding.weight"])
         self.blocks = Blocks(tensors, merges)
@@ -145,10 +148,8 @@ class TextTower(nn.Module):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        tensors = _Tensors(safe_open(path, "pt"), "text_model")
-        # Mapped on its own, since it stays when the other tensors make way for quantised ones.
-        words = _Tensors(safe_open(path, "pt"), "text_model")
-        self._vocabulary = words["embeddings.token_embedding.weight"]
+        tensors = _Tensors(path, "text_model")
+        self._vocabulary = tensors["embeddings.token_embedding.weight"]
         self.register_buffer("positions", tensors["embeddings.position_embedding.weight"])
         self.blocks = Blocks(tensors, {})
         self.norm, self.head = tensors.norm("final_layer_norm"), tensors.linear("head")

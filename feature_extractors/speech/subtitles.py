@@ -30,7 +30,8 @@ def read_sidecar(path: Path, video: VideoInfo) -> list[Line]:
         text = VTT_CUE_NAME.sub("", VTT_MARKUP.sub("", text))
     try:
         with warnings.catch_warnings(action="ignore"):
-            events = pysubs2.SSAFile.from_string(text).events if text else []
+            kind = "ass" if text.lower().startswith("[script info]") else None
+            events = pysubs2.SSAFile.from_string(text, kind).events if text else []
     except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError) as error:
         raise RanetError(f"Cannot read {path}: it is not SRT, WebVTT or ASS.") from error
     lines = _lines(events, video.lead_seconds)

@@ -1,6 +1,7 @@
 """Noticing what changes in a video: cuts between shots, and pictures that add nothing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -15,40 +16,57 @@ STILL_MAX_CHANGE = 12
 SHOT_CORRELATION = 0.7
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Glimpse:
+    """As much of a frame as finding cuts needs."""
+
+    time_seconds: float
+    greys: NDArray[np.float32]
+
+    @staticmethod
+    def of(frame: Frame) -> "Glimpse":
+        grey = cv2.resize(frame.rough_grey((96, 54)), (32, 18), interpolation=cv2.INTER_AREA)
+        return Glimpse(frame.time_seconds, grey.astype(np.float32).ravel())
+
+    def distance(self, other: "Glimpse") -> float:
+        return float(np.abs(self.greys - other.greys).mean())
+
+    def may_be_cut_from(self, other: "Glimpse") -> bool:
+        """Tell whether the two differ enough in layout or brightness to be of different shots."""
+        spread = self.greys.var() + other.greys.var()
+        is_unlike = np.square(self.greys - other.greys).mean() > (1 - SHOT_CORRELATION) * spread
+        return bool(is_unlike) and self.distance(other) >= CUT_MIN_CHANGE
+
+
+def place_cut(run: Sequence[Glimpse]) -> list[float]:
+    """Find where a run of frames stops looking like its first and starts looking like its last.
+
+    That is the very frame of a cut, and the middle of a fade or a move. Without a change, nothing.
+    """
+    if run[0].distance(run[-1]) < CUT_MIN_CHANGE:
+        return []
+    greys = np.stack([glimpse.greys for glimpse in run])
+    from_first, from_last = (np.abs(greys - greys[end]).mean(axis=1) for end in (0, -1))
+    return [run[1 + int(np.cumsum(from_first - from_last)[:-1].argmin())].time_seconds]
+
+
 class CutFinder:
-    """Finds where, between two samples, the picture stops looking like the first and starts
-    looking like the second. That is the very frame of a cut, and the middle of a fade or a move."""
+    """Finds the changes between the samples of a stream of frames."""
 
     def __init__(self) -> None:
-        self._seen: list[tuple[float, NDArray[np.float32]]] = []
+        self._seen: list[Glimpse] = []
 
     def watch(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         """Pass frames on unchanged."""
         for frame in frames:
-            self._seen.append((frame.time_seconds, _thumbnail(frame)))
+            self._seen.append(Glimpse.of(frame))
             yield frame
 
     def cut_before(self, sample: Frame) -> list[float]:
         """Return the time of the change since the sample before, or else since the first frame."""
-        count = sum(seconds <= sample.time_seconds for seconds, _ in self._seen)
+        count = sum(glimpse.time_seconds <= sample.time_seconds for glimpse in self._seen)
         between, self._seen = self._seen[:count], self._seen[count - 1 :]
-        greys = np.stack([grey for _, grey in between])
-        from_first, from_last = (np.abs(greys - greys[end]).mean(axis=1) for end in (0, -1))
-        if from_first[-1] < CUT_MIN_CHANGE:
-            return []
-        return [between[1 + int(np.cumsum(from_first - from_last)[:-1].argmin())][0]]
-
-
-def may_be_cut(before: Frame, after: Frame) -> bool:
-    """Tell whether two frames differ enough in layout or brightness to be of different shots."""
-    first, last = _thumbnail(before), _thumbnail(after)
-    is_unlike = np.square(first - last).mean() > (1 - SHOT_CORRELATION) * (first.var() + last.var())
-    return bool(is_unlike and difference(before, after) >= CUT_MIN_CHANGE)
-
-
-def difference(frame: Frame, other: Frame) -> float:
-    """Return the mean difference in grey levels."""
-    return float(np.abs(_thumbnail(frame) - _thumbnail(other)).mean())
+        return place_cut(between)
 
 
 def looks_the_same(picture: Picture, other: Picture) -> bool:
@@ -67,8 +85,3 @@ def _changed_cells(picture: Picture, other: Picture) -> NDArray[np.bool_]:
     change = picture.astype(np.float32) - other
     cells = cv2.resize(change, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return np.abs(cells).max(axis=2) > STILL_MAX_CHANGE
-
-
-def _thumbnail(frame: Frame) -> NDArray[np.float32]:
-    grey = cv2.resize(frame.rough_grey((96, 54)), (32, 18), interpolation=cv2.INTER_AREA)
-    return grey.astype(np.float32).ravel()

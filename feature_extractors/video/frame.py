@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import av
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorTrc, Interpolation, VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
+
+from feature_extractors.video.hdr import HDR_TRANSFERS, to_standard_range
 
 Picture = NDArray[np.uint8]
 """(height, width, 3) in RGB, or (height, width) in grey."""
@@ -14,14 +16,13 @@ Picture = NDArray[np.uint8]
 # Without the last two, colours are rounded coarsely enough to change a picture's features.
 PRECISE = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 SMALL_PIXELS = 512
-HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 
 
 class _Scalers(threading.local):
     """Setting up a scaler costs more than using it, so each thread keeps one per pixel format."""
 
     def __init__(self) -> None:
-        self.by_format = {"rgb24": VideoReformatter(), "gray": VideoReformatter()}
+        self.by_format = {name: VideoReformatter() for name in ("rgb24", "rgb48le", "gray")}
 
 
 _SCALERS = _Scalers()
@@ -43,11 +44,18 @@ class Frame:
         """The width and height in pixels, as displayed."""
         return self._turned((round(self.coded.width * self.pixel_aspect), self.coded.height))
 
+    @property
+    def is_hdr(self) -> bool:
+        return self.coded.color_trc in HDR_TRANSFERS
+
     def rgb(self, size: tuple[int, int] | None = None) -> Picture:
         """Return the upright picture, stretched to (width, height) if that is given."""
         # The precise flags cost little when shrinking a lot, and several times more otherwise.
         is_small = size is not None and max(size) <= SMALL_PIXELS
         flags = PRECISE if is_small else Interpolation.BILINEAR
+        if self.is_hdr:
+            signal = self._convert(size or self.size, "rgb48le", flags)
+            return to_standard_range(signal, self.coded.color_trc)
         return self._convert(size or self.size, "rgb24", flags)
 
     def rgb_within(self, width: int, height: int) -> Picture:
@@ -67,20 +75,13 @@ class Frame:
     def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
         return (size[1], size[0]) if self._quarter_turns % 2 else size
 
-    def _convert(self, size: tuple[int, int], pixel_format: str, interpolation: int) -> Picture:
-        is_hdr = self.coded.color_trc in HDR_TRANSFERS and pixel_format == "rgb24"
+    def _convert(self, size: tuple[int, int], pixel_format: str, interpolation: int) -> np.ndarray:
         scaled = _SCALERS.by_format[pixel_format].reformat(
-            self.coded,
-            *self._turned(size),
-            pixel_format,
-            interpolation=interpolation,
-            dst_color_trc=ColorTrc.BT709 if is_hdr else None,
-            dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,
-            threads=1,
+            self.coded, *self._turned(size), pixel_format, interpolation=interpolation, threads=1
         )
         # A mirror's matrix is a flip from top to bottom, and then the rotation that FFmpeg reports.
         picture = scaled.to_ndarray()[:: -1 if self.is_mirrored else 1]
-        return np.ascontiguousarray(np.rot90(picture, self._quarter_turns), np.uint8)
+        return np.ascontiguousarray(np.rot90(picture, self._quarter_turns))
 
 
 def has_mirror(coded: av.VideoFrame) -> bool:

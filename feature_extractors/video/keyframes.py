@@ -11,7 +11,7 @@ from feature_extractors.video.frame import Frame
 from feature_extractors.video.reader import VideoReader
 
 PROBE_SECONDS = 8
-MAX_GAP_SECONDS = 1.1
+MAX_GAP_SECONDS = 1.15
 SEEK_LEAD_SECONDS = 2
 
 

@@ -48,7 +48,8 @@ class VideoInfo:
     timecode: str
     """The camera's label for the first frame, or empty."""
     is_plain: bool
-    """Upright, progressive, with square pixels and an even rate; the file's only video stream."""
+    """It needs no turning, stretching, deinterlacing or tone mapping, its frame rate is even, and
+    it is the file's only video stream."""
 
 
 class VideoReader:
@@ -171,7 +172,7 @@ class VideoReader:
             sound_tracks=tuple(map(SoundTrack.of, self._container.streams.audio)),
             timecode=next((t["timecode"] for t in tags if "timecode" in t), ""),
             is_plain=first.size == (first.coded.width, first.coded.height)
-            and not (first.coded.rotation or self._is_mirrored or self._deinterlaces)
+            and not (first.coded.rotation or self._is_mirrored or self._deinterlaces or first.is_hdr)
             and abs((self._stream.average_rate or 0) / self._frame_rate() - 1) < 0.01
             and len(self._container.streams.video) == 1,
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
 
-from feature_extractors.video.changes import CutFinder, difference, may_be_cut
+from feature_extractors.video.changes import CutFinder, Glimpse, place_cut
 from feature_extractors.video.frame import Frame
 from feature_extractors.video.keyframes import KeyframeReader
 from feature_extractors.video.reader import VideoReader
@@ -26,7 +26,7 @@ class Second:
     frame: Frame
     cuts_seconds: list[float]
     """The change since the second before, if there was one."""
-    unseen: tuple[float, Frame] | None = None
+    unseen: tuple[float, Glimpse] | None = None
     """Where a cut may lie among frames that were not decoded: from when, and up to which frame."""
 
 
@@ -54,17 +54,18 @@ def _from_all_frames(video: VideoReader, first: int, since_seconds: float) -> It
 def _from_keyframes(video: VideoReader, keys: KeyframeReader, first: int) -> Iterator[Second]:
     """Yield one part. Other frames are decoded only where keyframes lack."""
     index, after = first, first + PART_SECONDS
-    before: Frame | None = None
+    before: Glimpse | None = None
     since = GRID.time(first - 1)
     for second, key in keys.each_second(max(0, first - 1), after):
+        glimpse = Glimpse.of(key)
         if second >= first:
             for filled in islice(_from_all_frames(video, index, since), second - index):
-                before, since = filled.frame, filled.time_seconds
+                before, since = Glimpse.of(filled.frame), filled.time_seconds
                 yield filled
-            is_cut = second > 0 and (before is None or may_be_cut(before, key))
-            yield Second(second, key.time_seconds, key, [], (since, key) if is_cut else None)
+            is_cut = second > 0 and (before is None or glimpse.may_be_cut_from(before))
+            yield Second(second, key.time_seconds, key, [], (since, glimpse) if is_cut else None)
             index = second + 1
-        before, since = key, key.time_seconds
+        before, since = glimpse, key.time_seconds
     yield from islice(_from_all_frames(video, index, since), after - index)
 
 
@@ -75,20 +76,19 @@ class CutSeeker:
         self._path, self._lock = path, threading.Lock()
         self._video: VideoReader | None = None
 
-    def find(self, since_seconds: float, key: Frame) -> list[float]:
+    def find(self, since_seconds: float, key: Glimpse) -> list[float]:
         """Decode up to a keyframe, or until the picture has come to look like it."""
-        finder, until = CutFinder(), key.time_seconds - TIME_TOLERANCE_SECONDS
+        run, until = [], key.time_seconds - TIME_TOLERANCE_SECONDS
         with self._lock:
             if self._video is None:
                 self._video = VideoReader(self._path, threads=1)
                 self._video.decode_for_small_pictures()
-            near = None
-            for frame in finder.watch(self._video.frames(since_seconds)):
-                distance = difference(frame, key)
-                near = ARRIVED_SHARE * distance if near is None else near
-                if distance < near or frame.time_seconds + frame.duration_seconds >= until:
+            for frame in self._video.frames(since_seconds):
+                run.append(Glimpse.of(frame))
+                has_arrived = run[-1].distance(key) < ARRIVED_SHARE * run[0].distance(key)
+                if has_arrived or frame.time_seconds + frame.duration_seconds >= until:
                     break
-        return finder.cut_before(next(finder.watch([key])))
+        return place_cut([*run, key])
 
     def close(self) -> None:
         if self._video:

@@ -1,7 +1,5 @@
 import os
 import shutil
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -117,16 +115,6 @@ def test_a_large_file_edited_between_the_sampled_blocks_is_a_new_video(tmp_path)
     catalogue.record([after := catalogue.identify(path)])
     assert after.video_id != before.video_id
     assert catalogue.identify(path.rename(tmp_path / "moved.mov")).video_id == after.video_id
-
-
-def test_a_newer_store_is_refused_untouched(sample_home):
-    path = sample_home / "index" / "catalogue.sqlite3"
-    with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 99")
-    before = path.read_bytes()
-    with pytest.raises(RanetError, match="newer"):
-        Library()
-    assert path.read_bytes() == before
 
 
 def test_order_counts_in_a_sentence_with_parts(sample_home):

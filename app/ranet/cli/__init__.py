@@ -45,7 +45,8 @@ def _options(
 def main(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Any file name can be printed.
         sys.stdout.reconfigure(errors="backslashreplace")
-    command = typer.main.get_group(app)
+    command = typer.main.get_command(app)
+    assert isinstance(command, typer.core.TyperGroup)
     options = {name for option in command.params for name in option.opts} | {"-h", "--help"}
     if not arguments or arguments[0] not in {*command.commands, *options}:
         arguments = ["window", *arguments]

@@ -12,6 +12,7 @@ from ranet_core import RanetError
 
 def run(paths: Sequence[Path]) -> int:
     """Show the window until it is closed, and return the exit status."""
+    os.environ.setdefault("QT_LOGGING_RULES", "qt.multimedia.*=false")  # It talks as it loads.
     try:
         _check_x11_libraries()
         from ranet.gui.application import run_application

@@ -4,7 +4,6 @@ import signal
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QLoggingCategory
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -17,7 +16,6 @@ from ranet_resources import ICON
 def run_application(paths: Sequence[Path]) -> int:
     start_logging(Home.locate(), "window")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would keep Python from seeing Ctrl+C.
-    QLoggingCategory.setFilterRules("qt.multimedia.*=false\nqt.multimedia.*.warning=false")
     application = QApplication(["ranet"])
     application.setApplicationName("RaNet Search")
     application.setWindowIcon(QIcon(str(ICON)))

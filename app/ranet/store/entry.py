@@ -33,9 +33,10 @@ class Entry:
             status = self.path.stat()
         except (FileNotFoundError, NotADirectoryError):
             anchor = next((f for f in folders if self.path.is_relative_to(f)), self.path.parent)
-            return "deleted" if self.is_plugged_in() and os.path.isdir(anchor) else "offline"
+            is_deleted = self.is_plugged_in() and os.path.isdir(anchor)
+            return "deleted" if is_deleted or self.presence == "deleted" else "offline"
         except OSError:
-            return "offline"
+            return "deleted" if self.presence == "deleted" else "offline"
         is_same = (status.st_size, status.st_mtime_ns) == (self.size_bytes, self.modified_ns)
         return "present" if is_same else "unread"
 

@@ -62,3 +62,25 @@ def test_only_changed_pictures_are_encoded(siglip, indexed_home, tmp_path):
     assert sum(encoded) == 2
     assert np.flatnonzero(np.diff(snippets.vectors, axis=0).any(axis=1)).tolist() == [8, 9]
     assert snippets.times_seconds.tolist() == [second + 0.5 for second in range(20)]
+
+
+def test_someone_small_who_crosses_a_wide_shot_survives(siglip, indexed_home, tmp_path):
+    with VideoReader(SAMPLE_VIDEO) as video:
+        scenes = [video.frame_at(7).rgb().copy() for _ in range(24)]
+        person = video.frame_at(12).rgb((64, 36))[:, 22:42]
+    for step, second in enumerate(range(9, 14)):
+        scenes[second][310:346, 40 + 120 * step :][:, :20] = person
+    with VideoReader(write_video(tmp_path / "wide.mp4", scenes, rate=1)) as video:
+        rows = Snippets.join(
+            list(SiglipExtractor(siglip, indexed_home / "cache").extract(video))
+        ).vectors
+    assert sorted((rows @ rows[0]).argsort()[:5]) == [9, 10, 11, 12, 13]
+
+
+def test_the_fast_text_tower_stays_close_to_float32(siglip, indexed_home):
+    sentences = ["the dog jumps into the pool", "一只猫"]
+    fast, exact = (
+        SiglipTextEncoder(siglip, cache).encode(sentences)
+        for cache in (indexed_home / "cache", None)
+    )
+    assert (fast * exact).sum(dim=1).min() >= 0.997

@@ -17,7 +17,7 @@ from ranet_core.data.names import match_videos
 from ranet_core.data.records import Annotation
 from ranet_core.metrics import query_scores
 
-PUBLISHED = Path(__file__).parents[3] / "shared" / "data" / "annotations"
+PUBLISHED = Path(__file__).parents[4] / "shared" / "data" / "annotations"
 needs_published = pytest.mark.skipif(
     not PUBLISHED.exists(), reason="the published annotations are not beside the checkout"
 )

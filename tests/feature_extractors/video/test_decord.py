@@ -34,6 +34,6 @@ for name in PLAYABLE:
 @pytest.mark.skipif(not find_spec("decord"), reason="decord has no wheel for this platform")
 def test_every_file_is_read_right_or_refused(awkward):
     command = [sys.executable, "-c", CHECK, awkward[0]]
-    run = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr[-2000:]
     assert {"read h264_plain.mp4", "refused av1.mp4"} <= set(run.stdout.splitlines())

@@ -11,7 +11,7 @@ from ranet.models.presets import load_preset, preset_names
 from ranet_core.network import RaNet
 from ranet_resources import SAMPLE_VIDEO
 
-PUBLISHED = json.loads((Path(__file__).parents[1] / "fixtures/checkpoint_shapes.json").read_text())
+PUBLISHED = json.loads((Path(__file__).parents[2] / "fixtures/checkpoint_shapes.json").read_text())
 I3D, VGG = "charades/i3d-finetune-dynamic+gat", "charades/vgg-dynamic+gat"
 
 

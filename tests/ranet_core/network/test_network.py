@@ -11,7 +11,7 @@ from ranet_core.network import RaNet, RaNetConfig
 from ranet_core.network.choices import span_means
 from ranet_core.network.grid import CandidateGrid, candidate_mask
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 SMALL = RaNetConfig(24, 32, (7, 4, 4), snippets=64, hidden_size=32, graph_groups=4, word_size=20)
 CASES = {
     "fused_gat2": replace(SMALL, relation_layers=2, attention_reduction=2),

@@ -1,0 +1,149 @@
+"""Kinds of video that the awkward set lacks, and the limits."""
+
+import struct
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from feature_extractors.video import VideoReader
+from feature_extractors.video.seconds import each_second
+from helpers import write_video
+from make_awkward_videos import draw_stamp, read_stamp
+from ranet import Moment, RanetError, export_moments
+
+
+def encode(path, frames, codec="libx264", pix_fmt="yuv420p", options=None, **settings):
+    with av.open(str(path), "w") as out:
+        stream = out.add_stream(codec, 25, options or {})
+        stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, pix_fmt
+        for name, value in settings.items():
+            setattr(stream.codec_context, name, value)
+        for index, frame in enumerate(frames):
+            frame.pts = index if frame.pts is None else frame.pts
+            frame.time_base = Fraction(1, 25)
+            out.mux(stream.encode(frame))
+        out.mux(stream.encode(None))
+    return path
+
+
+def shown_and_exported(path, seconds=0.0):
+    (clip,) = export_moments([Moment(path, seconds, seconds + 0.04)], path.with_name("clip.mp4"))
+    with VideoReader(path) as video, VideoReader(clip) as exported:
+        return video.frame_at(seconds).rgb(), exported.frame_at(0).rgb()
+
+
+def rgb(picture):
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+
+
+def test_mxf_with_dnxhr(tmp_path):
+    frames = [rgb(draw_stamp(n / 25, 320, 180)) for n in range(250)]
+    path = encode(tmp_path / "a.mxf", frames, "dnxhd", "yuv422p", {"profile": "dnxhr_lb"})
+    assert [read_stamp(picture)[0] for picture in shown_and_exported(path, 6.2)] == [6.2, 6.2]
+    with VideoReader(path) as video:
+        stamps = [read_stamp(second.frame.rgb())[0] for second in each_second(video, 0)]
+    assert stamps == pytest.approx(np.arange(10) + 0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("transfer", [16, 18], ids=["PQ", "HLG"])
+def test_hdr_colours_do_not_wash_out(tmp_path, transfer):
+    """Encode white, red, green and dark grey at the levels of ITU-R BT.2408."""
+    to_2020 = np.array(
+        [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
+    )
+    light = np.array([[1, 1, 1], [1, 0, 0], [0, 1, 0], [0.05] * 3]) @ to_2020.T
+    power, scene = (light * 203 / 10_000) ** 0.1593, light * 0.265
+    pq = ((0.8359 + 18.8516 * power) / (1 + 18.6875 * power)) ** 78.84
+    hlg = np.where(
+        scene < 1 / 12, np.sqrt(3 * scene), 0.1788 * np.log(abs(12 * scene - 0.2847)) + 0.5599
+    )
+    signal = pq if transfer == 16 else hlg
+    luma = signal @ [0.2627, 0.678, 0.0593]
+    planes = (
+        64 + 876 * luma,
+        512 + 896 * (signal[:, 2] - luma) / 1.8814,
+        512 + 896 * (signal[:, 0] - luma) / 1.4746,
+    )
+    frame = av.VideoFrame(256, 64, "yuv420p10le")
+    for plane, values in zip(frame.planes, planes, strict=True):
+        plane.update(np.tile(values.round().astype("<u2").repeat(plane.width // 4), plane.height))
+    tags = {"color_trc": transfer, "color_primaries": 9, "colorspace": 9, "color_range": 1}
+    path = encode(tmp_path / "hdr.mp4", [frame], pix_fmt="yuv420p10le", **tags)
+    for picture in shown_and_exported(path):
+        white, red, green, grey = picture[32, 32::64].astype(int)
+        assert white.min() > 190
+        assert red[0] > 170 and max(red[1:]) < 0.4 * red[0], red
+        assert green[1] > 170 and max(green[::2]) < 0.4 * green[1], green
+        assert 40 < grey.mean() < 100
+
+
+def test_interlaced_motion_is_not_combed(tmp_path):
+    pictures = np.zeros((6, 96, 256, 3), np.uint8)
+    for field in range(12):
+        pictures[field // 2, field % 2 :: 2, 16 * field : 16 * field + 40] = 220
+    options = {"flags": "+ildct+ilme", "b": "8M"}
+    frames = [rgb(picture) for picture in pictures]
+    path = encode(tmp_path / "combed.mp4", frames, options=options | {"x264-params": "tff=1"})
+    with VideoReader(path) as video:
+        assert len(list(video.frames())) == 6
+    for picture in shown_and_exported(path, 0.08):
+        combing = np.abs(np.diff(picture[4:-4].astype(int), axis=0)).mean()
+        assert combing < np.abs(np.diff(pictures[2].astype(int), axis=0)).mean() / 10
+
+
+@pytest.mark.parametrize(
+    ("matrix", "stored"),
+    [
+        ((-1, 0, 0, 1), lambda p: p[:, ::-1]),
+        ((1, 0, 0, -1), lambda p: p[::-1]),
+        ((0, 1, 1, 0), lambda p: p.swapaxes(0, 1)),
+        ((0, -1, -1, 0), lambda p: p.swapaxes(0, 1)[::-1, ::-1]),
+    ],
+)
+def test_mirrored_video(tmp_path, matrix, stored):
+    path = encode(tmp_path / "selfie.mp4", [rgb(stored(draw_stamp(1.234, 320, 180)))])
+    data, (a, b, c, d) = bytearray(path.read_bytes()), (n << 16 for n in matrix)
+    struct.pack_into(">5i", data, data.index(b"tkhd") + 44, a, b, 0, c, d)
+    path.write_bytes(data)
+    assert [read_stamp(picture) for picture in shown_and_exported(path)] == [(1.234, True)] * 2
+
+
+def test_the_largest_of_several_video_streams_is_used(tmp_path):
+    with av.open(str(tmp_path / "two.nut"), "w") as out:
+        streams = [
+            out.add_stream("mpeg4", 25, width=w, height=h) for w, h in ((160, 90), (640, 360))
+        ]
+        for stream in streams:
+            out.mux(stream.encode(rgb(draw_stamp(stream.width / 1000, stream.width, stream.height))))
+            out.mux(stream.encode(None))
+    with VideoReader(tmp_path / "two.nut") as video:
+        assert read_stamp(video.frame_at(0).rgb())[0] == 0.64
+
+
+def test_8k(tmp_path):
+    frame = rgb(draw_stamp(0.777, 320, 180)).reformat(7680, 4320, "yuv420p")
+    with VideoReader(
+        encode(tmp_path / "8k.mp4", [frame], options={"preset": "ultrafast"})
+    ) as video:
+        assert read_stamp(next(each_second(video, 0)).frame.rgb((224, 224))) == (0.777, True)
+
+
+def test_past_the_limits(tmp_path):
+    (huge := tmp_path / "huge.y4m").write_bytes(b"YUV4MPEG2 W16000 H16000 F25:1 C420\nFRAME\n")
+    frames = [rgb(np.zeros((16, 16, 3), np.uint8)) for _ in range(2)]
+    frames[1].pts = 25 * 3600 * 101
+    for path, cause in (
+        (huge, "larger than"),
+        (encode(tmp_path / "long.mkv", frames), "100 hours"),
+    ):
+        with pytest.raises(RanetError, match=cause):
+            VideoReader(path)
+
+
+def test_a_playlist_is_not_followed(tmp_path):
+    write_video(tmp_path / "private.ts", [draw_stamp(0, 320, 180)] * 5)
+    (path := tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile private.ts\n")
+    with pytest.raises(RanetError, match="not a video"):
+        VideoReader(path)

@@ -1,0 +1,62 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from feature_extractors.video import VideoReader
+from feature_extractors.video.keyframes import KeyframeReader
+from feature_extractors.video.seconds import CutSeeker, each_second
+from helpers import PLAYABLE, assert_shows, write_video
+from make_awkward_videos import draw_stamp, read_stamp
+
+
+@pytest.mark.parametrize("name", PLAYABLE)
+def test_every_file_gives_each_second_with_its_true_time(awkward, name):
+    facts = awkward[1][name]
+    with VideoReader(awkward[0] / name) as video:
+        seconds = list(each_second(video, 0))
+    assert video.end_seconds == pytest.approx(facts["duration"], abs=0.002)
+    assert [second.index for second in seconds] == list(range(len(seconds)))
+    assert abs(len(seconds) - facts["duration"]) <= 1
+    for second in seconds:
+        assert_shows(second.frame.rgb((224, 224)), second.time_seconds, facts)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [
+        ("mp4", "keyint=10"),
+        ("mkv", "keyint=11"),  # Some seconds have no keyframe.
+        ("ts", "keyint=5:open-gop=1:bframes=3"),
+        ("mp4", "keyint=1"),
+    ],
+)
+def test_dense_keyframes_stand_for_their_seconds(tmp_path, suffix, options):
+    pictures = (draw_stamp(frame / 20, 320, 180) for frame in range(703))
+    path = write_video(
+        tmp_path / f"a.{suffix}", pictures, **{"x264-params": f"{options}:scenecut=0"}
+    )
+    with KeyframeReader(path) as keys:
+        assert keys.are_dense()
+    runs = []
+    for first in (0, 32, 64):
+        with VideoReader(path) as video:
+            runs.append(list(each_second(video, first)))
+        assert video.end_seconds == pytest.approx(70.3)
+    assert [int(second.time_seconds) for second in runs[0][:70]] == list(range(70))
+    assert sum(second.frame.coded.key_frame for second in runs[0]) >= 63
+    for second in runs[0]:
+        assert read_stamp(second.frame.rgb())[0] == pytest.approx(second.time_seconds / 2, abs=0.001)
+    times = [[second.time_seconds for second in run] for run in runs]
+    assert (times[1], times[2]) == (times[0][32:], times[0][64:])
+
+
+def test_a_cut_between_keyframes_is_placed_to_the_frame(tmp_path):
+    shots = (
+        np.random.default_rng(0).integers(0, 255, (2, 9, 16, 3), np.uint8).repeat(8, 1).repeat(8, 2)
+    )
+    pictures = (shots[int(frame >= 53)] for frame in range(120))
+    path = write_video(tmp_path / "cut.mp4", pictures, g="10", sc_threshold="0")
+    with VideoReader(path) as video, closing(CutSeeker(path)) as seeker:
+        cuts = [seeker.find(*second.unseen) for second in each_second(video, 0) if second.unseen]
+    assert cuts == [[pytest.approx(5.3)]]
