@@ -44,14 +44,14 @@ def main() -> None:
                     for at in random.uniform(0, reader.measure_duration(), 66 // len(dev.videos)):
                         example = worn(reader.frame_at(at).rgb(), random)
                         best = (result := library.find_like(example, everything))[0]
-                        is_own = best.video == video.absolute()
+                        is_own = best.video.samefile(video)
                         is_hit = is_own and best.start_seconds <= at < best.end_seconds
-                        outcomes.append(
-                            (is_hit, is_own, result.found, library.find_like(example, others).found)
-                        )
-            hit, own, found, stranger = np.mean(outcomes, axis=0)
+                        elsewhere = library.find_like(example, others).found
+                        length = best.end_seconds - best.start_seconds
+                        outcomes.append((is_hit, length, is_own, result.found, elsewhere))
+            hit, length, own, found, stranger = np.mean(outcomes, axis=0)
             print(
-                f"{dev.name}, {len(outcomes)} frames: own moment first {hit:.0%}, "
+                f"{dev.name}, {len(outcomes)} frames: own moment first {hit:.0%} ({length:.0f} s), "
                 f"own video {own:.0%}; found {found:.0%}, and {stranger:.0%} without its video"
             )
     thresholds = calibrate_pictures(CaptionedClips.load(arguments.data / "clips"), seed=0)

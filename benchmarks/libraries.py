@@ -1,10 +1,12 @@
 """Generated libraries: real features, varied so that no two videos are alike, behind stub files."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from feature_extractors.video import thumbnails
 from ranet import Library
 from ranet.store.catalogue import Catalogue, Coverage
 from ranet.store.features import FeatureStore
@@ -35,7 +37,8 @@ def generate(home: Path, clips: CaptionedClips, count: int, seconds: int) -> Non
         path = folder / f"{number:05}.mp4"
         path.write_text(str(number))
         entries.append(entry := catalogue.identify(path))
-        store.finish(entry.video_id, Snippets.spread(rows, seconds))
+        blank = np.zeros((seconds, thumbnails.HEIGHT, thumbnails.WIDTH), np.uint8)
+        store.finish(entry.video_id, replace(Snippets.spread(rows, seconds), thumbnails=blank))
         catalogue.cover(entry.video_id, source.identity, Coverage(seconds, seconds, True))
     catalogue.record(entries)
     catalogue.add_folder(folder)

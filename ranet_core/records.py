@@ -28,6 +28,8 @@ class Snippets:
     """(snippet, feature)"""
     cuts_seconds: NDArray[np.float64]
     """(cut,), rising: the first frames of new shots, and the middles of gradual changes."""
+    thumbnails: NDArray[np.uint8] | None = None
+    """(snippet, height, width), in grey, from an extractor that can be searched by example."""
 
     def __post_init__(self) -> None:
         if self.vectors.ndim != 2 or self.times_seconds.shape != self.vectors.shape[:1]:
@@ -41,6 +43,10 @@ class Snippets:
         nearest = int(np.abs(self.times_seconds - (start_seconds + end_seconds) / 2).argmin())
         return slice(nearest, nearest + 1)
 
+    def copy(self) -> "Snippets":
+        """Take the rows out of a mapped file, which stays open as long as they are in use."""
+        return Snippets.join([self])
+
     def mean_over(self, start_seconds: float, end_seconds: float) -> NDArray[np.float32]:
         return self.vectors[self.rows_over(start_seconds, end_seconds)].mean(0, np.float32)
 
@@ -53,12 +59,14 @@ class Snippets:
     @staticmethod
     def join(parts: Sequence["Snippets"]) -> "Snippets":
         """Join stretches that follow one another."""
+        thumbnails = [part.thumbnails for part in parts if part.thumbnails is not None]
         return Snippets(
             parts[0].start_seconds,
             parts[-1].end_seconds,
             np.concatenate([part.times_seconds for part in parts]),
             np.concatenate([part.vectors for part in parts]),
             np.concatenate([part.cuts_seconds for part in parts]),
+            np.concatenate(thumbnails) if len(thumbnails) == len(parts) else None,
         )
 
 

@@ -22,6 +22,7 @@ class Scope:
     """Copies of one video count once, and one that can be played stands for them."""
 
     entries: dict[Footage, Entry] = field(default_factory=dict)
+    """An entry has no video id if its features were supplied."""
     unfinished: dict[Entry, Coverage] = field(default_factory=dict)
     waiting: int = 0
     """How many files have nothing to search yet."""
@@ -42,9 +43,6 @@ class FootageSource:
             snippets.end_seconds, lambda: snippets, lambda: self._supplied[video] is not footage
         )
         self._supplied = {**self._supplied, video: footage}
-
-    def is_supplied(self, video: Path) -> bool:
-        return video in self._supplied
 
     def within(self, scopes: Set[Path] | None) -> Scope:
         key = (self._catalogue.revision(), scopes, self._supplied)

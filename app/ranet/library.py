@@ -18,7 +18,7 @@ from ranet.home import Home, StrPath
 from ranet.indexer import Indexer, attempt, for_each_video
 from ranet.kept import KeptMoments
 from ranet.models import DEFAULT_MODEL, Model, Shelf
-from ranet.models.model import check_extractor, check_features, source_of
+from ranet.models.model import Query, check_extractor, check_features, source_of
 from ranet.queries import Example, Only, check_query
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
 from ranet.scan import absolute
@@ -183,16 +183,19 @@ class Library:
         around: Moment | None = None,
     ) -> SearchResult:
         """Rank the moments that look like an image file, a picture, or a moment of a video."""
+        query: Query
         if isinstance(example, Moment):
             span = example.start_seconds, example.end_seconds
-            title = f"{example.video.name}, {format_span(*span)}"
-            vector = self.features(example.video).mean_over(*span)
+            mean = self.features(example.video).mean_over(*span)
+            title, query = (
+                f"{example.video.name}, {format_span(*span)}",
+                mean / np.linalg.norm(mean),
+            )
         else:
-            example = example if isinstance(example, Example) else Example.read(absolute(example))
-            title, vector = example.title, self.model.embed(example.picture)
-        unit = vector / np.linalg.norm(vector)
+            query = example if isinstance(example, Example) else Example.read(absolute(example))
+            title = query.title
         return self._searcher.find_like(
-            f"like {title}", unit, _scopes(within), _checked(top), around
+            f"like {title}", query, _scopes(within), _checked(top), around
         )
 
     def explain(self, moment: Moment, window: tuple[float, float] | None = None) -> Explanation:
@@ -218,7 +221,7 @@ class Library:
         store = FeatureStore(self.home.index, source)
         if not (source.weights.installed and (snippets := store.searchable(video_id))):
             raise NothingIndexedError(f"{absolute(video)} is not indexed. Add it first.")
-        return replace(snippets, vectors=snippets.vectors.copy())
+        return snippets.copy()
 
     def _start_with(self, model: Model) -> None:
         self.model = model

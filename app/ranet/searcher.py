@@ -1,29 +1,22 @@
-"""Ranking the moments of indexed videos for a query."""
+"""Searching what is indexed, and keeping the answers true to the files on disk."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
+from ranet.answering import Answerer
 from ranet.collection import Collection
 from ranet.footage import FeaturesLostError, FootageSource, Scope
 from ranet.models.model import Model, Query, check_extractor
-from ranet.queries import Only, split_quotes
+from ranet.queries import Only
 from ranet.results import Explanation, Moment, SearchResult
-from ranet.speech.matching import find_spoken
 from ranet.speech.store import SpeechStore
-from ranet.speech.words import words_of
 from ranet.store import explained
 from ranet.timecode import format_span
 from ranet_core import RanetError
 from ranet_core.data.records import Window
 from ranet_core.errors import NothingIndexedError
-from ranet_core.ranking import best_spans
 
-MAX_SPOKEN = 1000
-SURE_WORDS = 3
-"""So many words in a row are said on purpose. Fewer rank below pictures that match well."""
 NAMED_UNFINISHED = 3
 
 
@@ -39,18 +32,20 @@ class Searcher:
     def find(
         self, query: str, scopes: Set[Path] | None, top: int, only: Only, around: Moment | None
     ) -> SearchResult:
-        return self._checked(scopes, lambda scope: self._find(query, scope, top, only, around))
+        return self._checked(
+            scopes, lambda scope: self._answerer(scope, top, around).sentence(query, only)
+        )
 
     def find_like(
         self,
         title: str,
-        vector: np.ndarray,
+        query: Query,
         scopes: Set[Path] | None,
         top: int,
         around: Moment | None,
     ) -> SearchResult:
         return self._checked(
-            scopes, lambda scope: self._pictures(title, vector, scope, top, around)
+            scopes, lambda scope: self._answerer(scope, top, around).pictures(title, query)
         )
 
     def explain(self, moment: Moment, window: Window | None) -> Explanation:
@@ -68,6 +63,9 @@ class Searcher:
 
         self._checked({moment.video}, search)
         return explanations[-1]
+
+    def _answerer(self, scope: Scope, top: int, around: Moment | None) -> Answerer:
+        return Answerer(self._model, self._speech, scope, top, around)
 
     def _checked(
         self, scopes: Set[Path] | None, search: Callable[[Scope], SearchResult]
@@ -109,76 +107,6 @@ class Searcher:
         with explained(self._model.text_weights.folder):
             self._model.text_weights.download()
         return scope
-
-    def _find(
-        self, query: str, scope: Scope, top: int, only: Only, around: Moment | None
-    ) -> SearchResult:
-        if only == "picture":
-            return self._pictures(query, query, scope, top, around)
-        described, phrases = split_quotes(query)
-        paths = {entry.video_id: entry.path for entry in scope.entries.values()}
-        is_loose = only == "speech" and not phrases
-        spoken = [
-            Moment(paths[hit.video_id], *hit.span, hit.score, query, text=hit.text)
-            for hit in find_spoken(self._speech, phrases or [query], paths, MAX_SPOKEN, is_loose)
-        ]
-        if spoken and phrases and described and only != "speech":
-            return self._where_both_hold(query, described, spoken, scope, top)
-        if spoken and (phrases or only == "speech"):
-            return SearchResult(query, spoken[0].score, tuple(spoken[:top]), {})
-        has_words = bool(phrases or only) and not self._speech.spoken_videos().isdisjoint(paths)
-        unsaid = "Those words are not spoken here." if has_words else NO_WORDS
-        if only == "speech":
-            return SearchResult(query, 0, (), {}, (unsaid,))
-        result = self._pictures(query, query, scope, top, around)
-        if phrases:  # They may be written on a sign, so the picture still answers.
-            match = min(result.match, 0.49) if has_words else result.match
-            return replace(result, match=match, notes=(*result.notes, unsaid))
-        return _mixed(result, spoken, top) if spoken else result
-
-    def _pictures(
-        self, title: str, query: Query, scope: Scope, top: int, around: Moment | None
-    ) -> SearchResult:
-        model, paths = self._model, [entry.path for entry in scope.entries.values()]
-        place = None
-        if around and around.video in paths:
-            place = paths.index(around.video), (around.start_seconds, around.end_seconds)
-        answer = model.answer(query, list(scope.entries), top, place)
-        moments = [
-            Moment(paths[index], span.start_seconds, span.end_seconds, span.score, title)
-            for index, scores in answer.videos.items()
-            for span in best_spans(scores.maps, model.nms_threshold, top)
-        ]
-        best = tuple(sorted(moments, key=lambda moment: -moment.score)[:top])
-        shown = {moment.video for moment in (*best, *filter(None, [around]))}
-        maps = {paths[i]: scores for i, scores in answer.videos.items() if paths[i] in shown}
-        is_remade = model.video_note and not all(map(self._footage.is_supplied, paths))
-        notes = (*answer.notes, *filter(None, [model.video_note] if is_remade else []))
-        return SearchResult(title, answer.match, best, maps, notes)
-
-    def _where_both_hold(
-        self, query: str, described: str, spoken: Sequence[Moment], scope: Scope, top: int
-    ) -> SearchResult:
-        indices = {entry.path: index for index, entry in enumerate(scope.entries.values())}
-        places = [(indices[m.video], (m.start_seconds, m.end_seconds)) for m in spoken]
-        fits = self._model.fit(described, list(scope.entries), places)
-        scored = (replace(m, score=m.score * fit) for m, fit in zip(spoken, fits, strict=True))
-        ranked = sorted(scored, key=lambda moment: -moment.score)[:top]
-        good = [moment for moment in ranked if moment.score >= 0.5]
-        return SearchResult(query, ranked[0].score, tuple(good or ranked), {})
-
-
-NO_WORDS = "No subtitles or transcript here to search for spoken words."
-
-
-def _mixed(pictures: SearchResult, spoken: Sequence[Moment], top: int) -> SearchResult:
-    if not pictures.found:
-        return replace(pictures, match=spoken[0].score, moments=tuple(spoken[:top]))
-    if len(words_of(pictures.query)) < SURE_WORDS:
-        spoken = [replace(moment, score=pictures[0].score / 2) for moment in spoken]
-    # A phrase that is often said must not crowd out the pictures.
-    both = [*spoken[: max(1, top // 2)], *pictures]
-    return replace(pictures, moments=tuple(sorted(both, key=lambda m: -m.score)[:top]))
 
 
 def _gaps(scope: Scope) -> Iterator[str]:

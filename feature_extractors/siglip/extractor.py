@@ -21,6 +21,7 @@ from feature_extractors.siglip.towers import PICTURE_PIXELS
 from feature_extractors.video import Frame, Picture, VideoReader
 from feature_extractors.video.changes import Glimpse, looks_the_same
 from feature_extractors.video.seconds import PART_SECONDS, CutSeeker, each_second
+from feature_extractors.video.thumbnails import thumbnail
 from feature_extractors.weights import Weights
 from ranet_core import Snippets
 
@@ -127,6 +128,7 @@ class SiglipExtractor:
             np.array(stretch.times_seconds),
             torch.stack(rows[: len(stretch.pictures)]).numpy(),
             np.array(cuts),
+            np.stack([thumbnail(picture) for picture in stretch.pictures]),
         )
 
 

@@ -19,15 +19,17 @@ from ranet_core.files import read_text
 
 SIDECAR_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 TEXT_CODECS = {"ass", "ssa", "subrip", "srt", "text", "mov_text", "webvtt"}
-VTT_MARKUP = re.compile(r"<\d[\d:.]*>|^(?:NOTE|STYLE|REGION)\b.*?(?=\n\n|\Z)", re.M | re.S)
-VTT_CUE_NAME = re.compile(r"(?<=\n\n).+\n(?=.*-->)")
+VTT_MARKUP = re.compile(r"<\d[\d:.]*>|\n\n(?:NOTE|STYLE|REGION)\b.*?(?=\n\n|\Z)", re.DOTALL)
+VTT_CUE_NAME = re.compile(r"(?<=\n\n)(?:.+\n)?(?=.*-->)")
 
 
 def read_sidecar(path: Path, video: VideoInfo) -> list[Line]:
     """Its times count from the start of the file, where the sound may begin before the picture."""
     text = read_text(path).lstrip()
     if is_vtt := text.startswith("WEBVTT"):  # pysubs2 would take these for spoken text.
-        text = VTT_CUE_NAME.sub("", VTT_MARKUP.sub("", text))
+        text = VTT_CUE_NAME.sub("0\n", VTT_MARKUP.sub("", text))
+    if "-->" in text:  # It takes a number at the end of a cue for that of the next one.
+        text += "\n\n0\n"
     try:
         with warnings.catch_warnings(action="ignore"):
             kind = "ass" if text.lower().startswith("[script info]") else None

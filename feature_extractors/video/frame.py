@@ -54,6 +54,7 @@ class Frame:
         is_small = size is not None and max(size) <= SMALL_PIXELS
         flags = PRECISE if is_small else Interpolation.BILINEAR
         if self.is_hdr:
+            flags &= ~Interpolation.FULL_CHR_H_INT  # At 16 bits, FFmpeg gets it wrong.
             signal = self._convert(size or self.size, "rgb48le", flags)
             return to_standard_range(signal, self.coded.color_trc)
         return self._convert(size or self.size, "rgb24", flags)

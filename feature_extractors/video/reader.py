@@ -172,7 +172,9 @@ class VideoReader:
             sound_tracks=tuple(map(SoundTrack.of, self._container.streams.audio)),
             timecode=next((t["timecode"] for t in tags if "timecode" in t), ""),
             is_plain=first.size == (first.coded.width, first.coded.height)
-            and not (first.coded.rotation or self._is_mirrored or self._deinterlaces or first.is_hdr)
+            and not (
+                first.coded.rotation or self._is_mirrored or self._deinterlaces or first.is_hdr
+            )
             and abs((self._stream.average_rate or 0) / self._frame_rate() - 1) < 0.01
             and len(self._container.streams.video) == 1,
         )

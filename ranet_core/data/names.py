@@ -1,5 +1,6 @@
 """Matching the videos that annotations name with files and feature arrays."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
@@ -14,8 +15,8 @@ LISTED = 20
 
 
 def video_id(name: str) -> str:
-    """Strip folders, a video extension and ActivityNet's `v_` from a name."""
-    path = PurePosixPath(name.replace("\\", "/"))
+    """Strip folders, a video extension and ActivityNet's `v_` from a name. macOS splits accents."""
+    path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
     return (path.stem if path.suffix.lower() in VIDEO_SUFFIXES else path.name).removeprefix("v_")
 
 

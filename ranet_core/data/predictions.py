@@ -1,5 +1,6 @@
 """Reading another system's answers: QVHighlights' format, or the lines of `ranet find --json`."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -58,7 +59,8 @@ def read_predictions(path: Path, annotations: Sequence[Annotation]) -> list[list
 
 
 def _key(video: str, sentence: str) -> tuple[str, str]:
-    return video_id(video), " ".join(sentence.lower().split()).rstrip(". ")
+    words = unicodedata.normalize("NFC", sentence).lower().split()
+    return video_id(video), " ".join(words).rstrip(". ")
 
 
 def _spans_by_video(line: _Line) -> dict[str, list[Window]]:

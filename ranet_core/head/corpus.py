@@ -58,7 +58,8 @@ class _Block:
             self.lengths.append(len(snippets.vectors))
             self.shots += count_shots(snippets.vectors)
             if is_held:  # A copy, since a mapped file stays open.
-                self._snippets.append(replace(snippets, vectors=snippets.vectors.astype("f2")))
+                rows = snippets.vectors.astype(np.float16)
+                self._snippets.append(replace(snippets, vectors=rows, thumbnails=None))
         if is_held:
             self._vectors = np.concatenate([snippets.vectors for snippets in self._snippets])
             views = np.split(self._vectors, np.cumsum(self.lengths)[:-1])

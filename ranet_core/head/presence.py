@@ -16,6 +16,10 @@ do, and find a match among other clips more often."""
 PICTURE_THRESHOLDS = (0.72, 0.76, 0.80, 0.84, 0.87, 0.90)
 """Cosines between pictures, from `calibrate_pictures`."""
 PICTURE_RIVAL_SHARE = 0.1
+PICTURE_MARGIN = 0.02
+"""With tokens merged, unrelated pictures are this much more alike than in the training clips."""
+PICTURE_UNIT = 0.06
+"""A clear difference in cosine between pictures."""
 
 
 def count_shots(vectors: NDArray[np.floating]) -> int:

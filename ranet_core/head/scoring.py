@@ -21,8 +21,10 @@ FAINT_CONTRAST = 0.025
 FAINT_SECONDS, FAINT_SPREAD = 8, 0.35
 """Where no clip stands out by that contrast, edges are guesswork, and this length is safest."""
 
-PICTURE_GAIN, PICTURE_OFFSET = 0.5, -0.25
+PICTURE_GAIN, PICTURE_OFFSET = 0.2, 0.01
 """Bring cosines between pictures to the range that those between picture and sentence have."""
+ELSEWHERE_FACTOR, BEST_TOLERANCE = 0.3, 3e-4
+"""For a picture, spans without the very closest frame keep this much of their score."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,11 +32,15 @@ class Probe:
     """What is looked for. Its similarity to a clip is their product plus the offset."""
 
     vector: Tensor
-    offset: float = 0
+    is_picture: bool = False
+
+    @property
+    def offset(self) -> float:
+        return PICTURE_OFFSET if self.is_picture else 0
 
     @staticmethod
     def of_picture(vector: Tensor) -> "Probe":
-        return Probe(PICTURE_GAIN * vector, PICTURE_OFFSET)
+        return Probe(PICTURE_GAIN * vector, is_picture=True)
 
 
 @torch.inference_mode()
@@ -57,16 +63,18 @@ def score_windows(
         evidence = head.banks.evidence(
             facts, similarity, probe.vector[None], torch.tensor(best), probe.offset
         )
-        widening = _widening(similarity, grid).where(is_finest[:, None], 1)
-        prior = grid.dense(grid.rows((_shortfall(similarity, best, grid) * widening)[..., None]))
-        maps.append((head(evidence).sigmoid() * prior[..., 0]).numpy())
+        gaps = span_maxima(similarity[..., None], grid)[..., 0] - best
+        if probe.is_picture:
+            shape = torch.where(gaps > -BEST_TOLERANCE, 1, ELSEWHERE_FACTOR)
+        else:
+            shape = _widening(similarity, grid).where(is_finest[:, None], 1)
+        factors = shape * (gaps / SHORTFALL_UNIT).exp().clamp(max=1)
+        prior = grid.dense(grid.rows(factors[..., None]))
+        fits = head(evidence).sigmoid()
+        # An example's own frame outshines all else, and it is the others that are wanted.
+        maps.append(((fits.sqrt() if probe.is_picture else fits) * prior[..., 0]).numpy())
     scores = (with_order(whole, parts) for whole, *parts in zip(*maps, strict=True))
     return [np.where(grid.valid.numpy(), each, np.nan) for each in scores]
-
-
-def _shortfall(similarity: Tensor, best: float, grid: CandidateGrid) -> Tensor:
-    peaks = span_maxima(similarity[..., None], grid)[..., 0]
-    return ((peaks - best) / SHORTFALL_UNIT).exp().clamp(max=1)
 
 
 def _widening(similarity: Tensor, grid: CandidateGrid) -> Tensor:

@@ -7,6 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from feature_extractors.video import VideoReader
+from feature_extractors.video.thumbnails import correlation_with, thumbnail
 from ranet import Example, Moment
 from ranet_resources import SAMPLE_VIDEO
 
@@ -51,3 +52,13 @@ def test_a_broken_image_gets_a_message(ranet, tmp_path, size, cause):
     status, _, err = ranet("find", "--like", path)
     assert status == 1
     assert cause in err.split("photo.png: ")[1]
+
+
+def test_a_crop_is_recognised_among_frames_that_differ_little():
+    frames = [still(20).copy() for _ in range(6)]
+    for step, frame in enumerate(frames):
+        frame[150:210, 150 + 50 * step :][:, :30] = 0
+    fits = correlation_with(
+        frames[4][25:320, 70:600], np.stack([*map(thumbnail, [*frames, still(7)])])
+    )
+    assert (fits.argmax(), fits.max() > 0.9, fits[-1] < 0.7) == (4, True, True)

@@ -107,7 +107,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("Zoom the timeline out", "Ctrl+Down", lambda w: w.timeline.zoom(2)),
         Action("Move the score map earlier", "[", _slide_map(-1)),
         Action("Move the score map later", "]", _slide_map(1)),
-        Action("Explain the score", "W", lambda w: w.controller.searches.toggle_explaining()),
+        Action("Explain the score", "W", lambda w: w.controller.explanations.toggle()),
         Action(
             "Compare side by side", "Ctrl+D", lambda w: w.controller.searches.toggle_comparing()
         ),

@@ -7,18 +7,22 @@ from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import QObject
+from PySide6.QtGui import QImage
 
 from feature_extractors.video import VideoReader
 from ranet.gui.background import Background
 from ranet.gui.editing import Editor
 from ranet.gui.examples import Examples
+from ranet.gui.explanations import Explanations
 from ranet.gui.exporting import Exporter
+from ranet.gui.indexing import Indexing
 from ranet.gui.library_queue import LibraryQueue
 from ranet.gui.model_controller import ModelController
+from ranet.gui.pane import Pane, span_of
 from ranet.gui.playback.player import Player
 from ranet.gui.searches import Searches
 from ranet.gui.settings import Settings
-from ranet.gui.state import Pane, Topic, ViewerState, span_of
+from ranet.gui.state import Topic, ViewerState
 from ranet.gui.stills import Stills
 from ranet.gui.tasks import Tasks
 from ranet.gui.worker_client import WorkerClient
@@ -41,15 +45,17 @@ class Controller(QObject):
         self.player, self.stills = Player(state, self), Stills(self)
         self.worker = WorkerClient(self)
         self.tasks = Tasks(state, self.worker, "work")
-        self.searches = Searches(state, self.worker, self.tasks)
-        self.models = ModelController(state, self.worker, self.tasks, self.searches.start_over)
+        self.searches = Searches(state, self.worker, lambda: self.indexing.index())
+        self.indexing: Indexing = Indexing(state, self.worker, self.tasks, self.searches)
+        self.explanations = Explanations(state, self.worker)
+        self.models = ModelController(state, self.worker, self.tasks, self.indexing.start_over)
         self.editor = Editor(state, home)
         self.exporter = Exporter(state, self.worker, home)
         self.examples = Examples(state, self.searches, self.player, self)
         self.queue = LibraryQueue(state, self.worker, self.settings, self._library_changed, self)
         self._files = Background(self)
         self.worker.restarted.connect(self._notice_restart)
-        self.models.refresh(self.searches.start_over)
+        self.models.refresh(self.indexing.start_over)
         self.queue.scan()
 
     def open(self, paths: Sequence[Path]) -> None:
@@ -70,6 +76,17 @@ class Controller(QObject):
     def add_folder(self, folder: Path) -> None:
         self.queue.add([folder])
         self.show_tab("library")
+
+    def remove(self, paths: Sequence[Path]) -> None:
+        """Take videos or folders out of the library. The open video closes, or it would rejoin."""
+        state = self.state
+        if state.video and any(map(state.video.is_relative_to, paths)):
+            self.player.close()
+            self.player.picture_changed.emit(QImage())
+            state.scope = "library"
+            state.show_video(None, None)
+            self.indexing.start_over()
+        self.queue.remove(paths)
 
     def show(self, video: Path, then: Callable[[], None] = lambda: None) -> None:
         def take(reader: VideoReader) -> None:
@@ -129,7 +146,7 @@ class Controller(QObject):
 
         def start() -> None:
             self.queue.set_transcribing(is_on)
-            self.searches.transcribe()
+            self.indexing.transcribe()
             self.state.changed(Topic.LIBRARY)
 
         start()
@@ -150,7 +167,7 @@ class Controller(QObject):
     def use_features(self, file: Path) -> None:
         state = self.state
         next((p for p in state.panes if state.needs_features(p)), state.main).features_file = file
-        self.searches.start_over()
+        self.indexing.start_over()
 
     def load_annotations(self, file: Path, announce: bool = True) -> None:
         """Show a file's true spans, for this video and for those opened later."""
@@ -177,7 +194,7 @@ class Controller(QObject):
         self.stills.forget()
         self.state.show_video(video.path, video.info)
         self.player.load(video)
-        self.searches.start_over(keep_results=self.state.scope != "video")
+        self.indexing.start_over(keep_results=self.state.scope != "video")
         self.settings.remember("recent", str(video.path))
         if self.state.annotations_file:
             self.load_annotations(self.state.annotations_file, announce=False)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 
-from ranet.gui.state import ViewerState, span_of
+from ranet.gui.pane import span_of
+from ranet.gui.state import ViewerState
 from ranet.gui.tasks import Tasks
 from ranet.gui.worker_client import WorkerClient
 from ranet.home import Home

@@ -15,7 +15,7 @@ from ranet_core.progress import Progress
 
 T = TypeVar("T")
 
-LIST_MILLISECONDS, SCAN_MILLISECONDS = 1500, 60_000
+LIST_MILLISECONDS, SCAN_MILLISECONDS = 1000, 60_000
 
 
 class LibraryQueue(QObject):

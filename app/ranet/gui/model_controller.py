@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ranet.gui.state import Pane, Topic, ViewerState
+from ranet.gui.pane import Pane
+from ranet.gui.state import Topic, ViewerState
 from ranet.gui.tasks import Tasks
 from ranet.gui.worker_client import WorkerClient
 from ranet.inventory import DEFAULT_MODEL, Inventory

@@ -9,16 +9,13 @@ from typing import Literal
 
 from feature_extractors.speech import Line
 from feature_extractors.video import VideoInfo
-from ranet.inventory import DEFAULT_MODEL, Inventory, WeightsInfo
-from ranet.queries import Example, Only
-from ranet.results import Explanation, Listing, Moment, SearchResult, VideoScores
-from ranet_core import ScoreMap
+from ranet.gui.pane import Pane, span_of
+from ranet.inventory import Inventory, WeightsInfo
+from ranet.queries import Only
+from ranet.results import Listing, Moment, SearchResult
 from ranet_core.data.records import Annotation, Window
 from ranet_core.progress import Progress
 from ranet_core.ranking import temporal_iou
-
-NOISE_SHARE = 0.005
-ALWAYS_LISTED = 3
 
 
 class Topic(Enum):
@@ -35,73 +32,6 @@ class Topic(Enum):
     LIBRARY = auto()
     QUEUE = auto()
     SPEECH = auto()
-
-
-def span_of(moment: Moment) -> Window:
-    return moment.start_seconds, moment.end_seconds
-
-
-@dataclass(eq=False)
-class Pane:
-    """One query to one model, and its answer. There are two while comparing."""
-
-    model: str = DEFAULT_MODEL
-    features_file: Path | None = None
-    indexed: bool = False
-    indexed_spans: tuple[Window, ...] = ()
-    video: Path | None = None
-    """The open one. The result may have moments in others."""
-    query: str = ""
-    example: Example | Moment | None = None
-    """What is looked for, when `query` only names it."""
-    searching: bool = False
-    result: SearchResult | None = None
-    score_map: ScoreMap | None = None
-    """The window that the heatmap shows."""
-    wanted_window: Window | None = None
-    """One to show instead, as soon as it has been scored."""
-    explanation: Explanation | None = None
-
-    @property
-    def moments(self) -> tuple[Moment, ...]:
-        """The result's moments, without those that score next to nothing beside the best."""
-        found = self.result.moments if self.result else ()
-        count = sum(moment.score >= NOISE_SHARE * found[0].score for moment in found)
-        return found[: max(count, ALWAYS_LISTED)]
-
-    @property
-    def moments_here(self) -> list[tuple[int, Moment]]:
-        """Those in the open video, each with its rank from 0."""
-        return [(index, m) for index, m in enumerate(self.moments) if m.video == self.video]
-
-    @property
-    def scores(self) -> VideoScores | None:
-        return self.result.scores.get(self.video) if self.result and self.video else None
-
-    def rank_index(self, moment: Moment | None) -> int | None:
-        """Return where a span stands among the moments, from 0, if it is one of them."""
-        if moment is None:
-            return None
-        places = [(each.video, span_of(each), each.text) for each in self.moments]
-        place = (moment.video, span_of(moment), moment.text)
-        return places.index(place) if place in places else None
-
-    def frame(self, moment: Moment | None) -> None:
-        """Show the window around a moment, or else around the best one."""
-        scores = self.scores
-        moment = moment or next((m for _, m in self.moments_here if not m.text), None)
-        self.score_map = scores.map_for(*span_of(moment)) if scores and moment else None
-        self.explanation = self.wanted_window = None
-        if scores and moment and self.score_map and not self.score_map.cell(*span_of(moment)):
-            self.show_window(scores.window_for(*span_of(moment)))
-
-    def show_window(self, window: Window) -> None:
-        found = (
-            next((m for m in self.scores.maps if m.bounds == window), None) if self.scores else None
-        )
-        self.wanted_window = None if found else window
-        if found and found is not self.score_map:
-            self.score_map, self.explanation = found, None
 
 
 @dataclass
@@ -254,8 +184,9 @@ class ViewerState:
         self.notice = message
         self.changed(Topic.STATUS)
 
-    def show_video(self, video: Path, info: VideoInfo) -> None:
-        self.video, self.info, self.duration_seconds = video, info, info.duration_seconds
+    def show_video(self, video: Path | None, info: VideoInfo | None) -> None:
+        self.video, self.info = video, info
+        self.duration_seconds = info.duration_seconds if info else 0
         self.selection = self.untrimmed = self.kept_key = self.hovered = None
         self.playhead_seconds, self.sound_track, self.problem, self.annotations = 0, 0, "", []
         self.transcript = []

@@ -12,6 +12,7 @@ from feature_extractors.video import Picture
 from ranet.home import Home
 from ranet.inventory import DEFAULT_MODEL, ModelInfo
 from ranet.models.model import Answer, Place, Query, source_of
+from ranet.queries import Example
 from ranet.results import Explanation
 from ranet_core import Footage
 from ranet_core.data.records import Window
@@ -48,17 +49,12 @@ class DefaultModel:
     def answer(
         self, query: Query, videos: Sequence[Footage], top: int, around: Place | None = None
     ) -> Answer:
+        if isinstance(query, Example):
+            query = self.ranker.recognised(query.picture, self._embed(query.picture), videos)
         return self.ranker.answer(query, videos, top, around)
 
     def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
         return self.ranker.fit(query, videos, places)
-
-    def embed(self, picture: Picture) -> np.ndarray:
-        from feature_extractors.siglip.extractor import SiglipExtractor
-
-        extractor = source_of(self).extractor
-        assert isinstance(extractor, SiglipExtractor)
-        return extractor.embed(picture)
 
     def explain(
         self, query: str, video: Footage, window: Window, cell: tuple[int, int]
@@ -70,3 +66,10 @@ class DefaultModel:
         from ranet.models.evidence_ranker import EvidenceRanker
 
         return EvidenceRanker(self.text_weights, self._file, self._cache_folder)
+
+    def _embed(self, picture: Picture) -> np.ndarray:
+        from feature_extractors.siglip.extractor import SiglipExtractor
+
+        extractor = source_of(self).extractor
+        assert isinstance(extractor, SiglipExtractor)
+        return extractor.embed(picture)

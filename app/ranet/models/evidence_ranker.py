@@ -9,8 +9,10 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from feature_extractors.siglip.text import SiglipTextEncoder
+from feature_extractors.video import Picture
+from feature_extractors.video.thumbnails import correlation_with
 from feature_extractors.weights import Weights
-from ranet.models.model import Answer, Place, Query
+from ranet.models.model import Answer, Place
 from ranet.results import Explanation, VideoScores
 from ranet_core import Footage
 from ranet_core.data.records import Window
@@ -18,12 +20,13 @@ from ranet_core.head.corpus import BlockCache, Corpus
 from ranet_core.head.evidence import SIMILARITY_UNIT
 from ranet_core.head.network import EvidenceHead
 from ranet_core.head.phrases import phrases_in_order
-from ranet_core.head.presence import PICTURE_THRESHOLDS, threshold_for
+from ranet_core.head.presence import PICTURE_MARGIN, PICTURE_THRESHOLDS, PICTURE_UNIT, threshold_for
 from ranet_core.head.scoring import PICTURE_GAIN, PICTURE_OFFSET, Probe
 from ranet_core.head.search import Search
 from ranet_core.network.attention import watching
 
 EXPLAINED_WORDS = 20
+RECOGNISED_AMONG, SAME_FRAME_CORRELATION = 128, 0.9
 TOO_LONG = "The model reads about 50 words; the rest of this query was left out."
 
 
@@ -40,24 +43,46 @@ class EvidenceRanker:
         return SiglipTextEncoder(self._siglip, self._cache_folder)
 
     def answer(
-        self, query: Query, videos: Sequence[Footage], top: int, around: Place | None
+        self, query: str | np.ndarray, videos: Sequence[Footage], top: int, around: Place | None
     ) -> Answer:
         corpus, search = self.corpus(videos), self.search(query, videos)
         search.score_best(top)
         if around:
             search.score_around(around[0], *around[1])
         threshold = self._threshold(query, corpus.shots)
+        unit = SIMILARITY_UNIT if isinstance(query, str) else PICTURE_GAIN * PICTURE_UNIT
         scores = {
             video: VideoScores(
                 tuple(maps),
                 search.bounds(video),
                 corpus.snippets(video).times_seconds,
-                _calibrated(search.similarity(video), threshold),
+                _calibrated(search.similarity(video), threshold, unit),
             )
             for video, maps in search.maps.items()
         }
         notes = (TOO_LONG,) if isinstance(query, str) and self.text.is_too_long(query) else ()
-        return Answer(scores, float(_calibrated(search.bests[0], threshold)), notes)
+        return Answer(scores, float(_calibrated(search.bests[0], threshold, unit)), notes)
+
+    def recognised(
+        self, picture: Picture, vector: np.ndarray, videos: Sequence[Footage]
+    ) -> np.ndarray:
+        """If a picture is a crop of an indexed frame, return that frame's vector instead."""
+        corpus = self.corpus(videos)
+        similarity = corpus.similarity(Probe(torch.from_numpy(vector)))
+        count = min(RECOGNISED_AMONG, len(similarity))
+        closest = np.argpartition(similarity, -count)[-count:]
+        closest = closest[similarity[closest] >= min(PICTURE_THRESHOLDS)]
+        owners = np.searchsorted(corpus.firsts, closest, "right") - 1
+        thumbnails, vectors = [], []
+        for video in np.unique(owners):
+            stored, rows = videos[video].load(), closest[owners == video] - corpus.firsts[video]
+            if stored.thumbnails is not None:
+                thumbnails += list(stored.thumbnails[rows])
+                vectors += list(stored.vectors[rows])
+        if not thumbnails:
+            return vector
+        fits = correlation_with(picture, np.stack(thumbnails))
+        return vectors[fits.argmax()] if fits.max() >= SAME_FRAME_CORRELATION else vector
 
     def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
         corpus, search = self.corpus(videos), self.search(query, videos)
@@ -88,20 +113,23 @@ class EvidenceRanker:
             self._corpus = Corpus(videos, self._blocks)
         return self._corpus
 
-    def search(self, query: Query, videos: Sequence[Footage]) -> Search:
+    def search(self, query: str | np.ndarray, videos: Sequence[Footage]) -> Search:
         if isinstance(query, str):
             probes = [self._probe(text) for text in (query, *phrases_in_order(query))]
         else:
             probes = [Probe.of_picture(torch.from_numpy(query).float())]
         return Search(self.head, self.corpus(videos), probes)
 
-    def _threshold(self, query: Query, shots: int) -> float:
+    def _threshold(self, query: str | np.ndarray, shots: int) -> float:
         if isinstance(query, str):
             return threshold_for(shots, self.head.found_thresholds.numpy())
-        return PICTURE_GAIN * threshold_for(shots, PICTURE_THRESHOLDS) + PICTURE_OFFSET
+        cosine = threshold_for(shots, PICTURE_THRESHOLDS) + PICTURE_MARGIN
+        return PICTURE_GAIN * cosine + PICTURE_OFFSET
 
 
-def _calibrated(similarity: ArrayLike, threshold: float) -> NDArray[np.float32]:
+def _calibrated(
+    similarity: ArrayLike, threshold: float, unit: float = SIMILARITY_UNIT
+) -> NDArray[np.float32]:
     """Map to 0 to 1. One half is where `found` turns true."""
     excess = np.asarray(similarity, np.float32) - threshold
-    return (1 + np.tanh(excess / SIMILARITY_UNIT)) / 2
+    return (1 + np.tanh(excess / unit)) / 2

@@ -7,17 +7,17 @@ from typing import Protocol
 import numpy as np
 
 from feature_extractors.catalogue import FeatureSource
-from feature_extractors.video import Picture
 from feature_extractors.weights import Weights
 from ranet.inventory import ModelInfo
+from ranet.queries import Example
 from ranet.results import Explanation, VideoScores
 from ranet_core import Footage, RanetError
 from ranet_core.data.feature_files import FeatureFile
 from ranet_core.data.records import Window
 from ranet_core.errors import SetupError
 
-Query = str | np.ndarray
-"""A sentence, or the unit vector of a picture."""
+Query = str | Example | np.ndarray
+"""A sentence, a picture, or a unit vector like those of the videos."""
 Place = tuple[int, Window]
 """A span of one of the videos, which goes by its index."""
 
@@ -58,9 +58,6 @@ class Model(Protocol):
 
     def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
         """Say how well the picture matches at each place, from 0 to 1."""
-
-    def embed(self, picture: Picture) -> np.ndarray:
-        """Return a picture's vector, to search by example."""
 
     def explain(
         self, query: str, video: Footage, window: Window, cell: tuple[int, int]

@@ -5,11 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from feature_extractors.catalogue import EXTRACTORS, FeatureSource
 from feature_extractors.glove import glove_weights
-from feature_extractors.video import Picture
 from ranet.home import Home
 from ranet.inventory import ModelInfo
 from ranet.models.card import MODEL_FILE, Card
@@ -23,7 +20,6 @@ if TYPE_CHECKING:
     from ranet.models.paper_ranker import PaperRanker
 
 REMADE = "This model's features are re-made from the video, and may differ from the authors'."
-NO_EXAMPLES = "The paper's models take only sentences. Search by example with the default model."
 
 
 def weights_needed(preset: Preset) -> tuple[str, ...]:
@@ -62,14 +58,11 @@ class PaperModel:
         self, query: Query, videos: Sequence[Footage], top: int, around: Place | None = None
     ) -> Answer:
         if not isinstance(query, str):
-            raise RanetError(NO_EXAMPLES)
+            raise RanetError("The paper's models take only sentences. Use the default model.")
         return self.ranker.answer(query, videos)
 
     def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
         return [self.ranker.fit(query, videos[video], span) for video, span in places]
-
-    def embed(self, picture: Picture) -> np.ndarray:
-        raise RanetError(NO_EXAMPLES)
 
     def explain(
         self, query: str, video: Footage, window: Window, cell: tuple[int, int]

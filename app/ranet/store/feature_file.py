@@ -11,8 +11,8 @@ from safetensors.numpy import save
 from ranet_core import Snippets
 from ranet_core.files import replacing
 
-DTYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8"}
-ARRAYS = ("covered", "times", "vectors", "cuts")
+DTYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "U8": "u1"}
+ARRAYS = ("covered", "times", "vectors", "cuts", "thumbnails")
 
 
 def write_features(path: Path, snippets: Snippets, dtype: type[np.floating]) -> None:
@@ -23,6 +23,8 @@ def write_features(path: Path, snippets: Snippets, dtype: type[np.floating]) -> 
         "vectors": snippets.vectors.clip(-largest, largest).astype(dtype, "C"),
         "cuts": snippets.cuts_seconds.astype(np.float64),
     }
+    if snippets.thumbnails is not None:
+        arrays["thumbnails"] = np.ascontiguousarray(snippets.thumbnails)
     with replacing(path) as temporary:
         temporary.write_bytes(save(arrays, {"crc32": _checksum(arrays)}))
 
@@ -37,18 +39,19 @@ def map_features(path: Path, verify: bool = True) -> Snippets:
             name: data[body:][slice(*about["data_offsets"])]
             .view(DTYPES[about["dtype"]])
             .reshape(about["shape"])
-            for name, about in ((name, header[name]) for name in ARRAYS)
+            for name, about in ((name, header[name]) for name in ARRAYS if name in header)
         }
         if verify and header["__metadata__"]["crc32"] != _checksum(arrays):
             raise ValueError("its checksum is wrong")
+        start, end = arrays["covered"].tolist()
+        times, cuts = arrays["times"].copy(), arrays["cuts"].copy()
+        return Snippets(start, end, times, arrays["vectors"], cuts, arrays.get("thumbnails"))
     except (KeyError, TypeError) as error:
         raise ValueError("its header is wrong") from error
-    start, end = arrays["covered"].tolist()
-    return Snippets(start, end, arrays["times"].copy(), arrays["vectors"], arrays["cuts"].copy())
 
 
 def _checksum(arrays: Mapping[str, np.ndarray]) -> str:
     crc = 0
-    for name in ARRAYS:
+    for name in filter(arrays.__contains__, ARRAYS):
         crc = zlib.crc32(arrays[name].ravel().view(np.uint8).data, crc)
     return f"{crc:08x}"

@@ -3,7 +3,7 @@
 import logging
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -128,4 +128,4 @@ def _mapped(path: Path, verify: bool = True) -> Snippets | None:
 
 def _read(path: Path) -> Snippets | None:
     snippets = _mapped(path)
-    return snippets and replace(snippets, vectors=snippets.vectors.copy())
+    return snippets and snippets.copy()

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QLineEdit
 
 from gui_helpers import PATIENCE, press
-from ranet.gui.state import span_of
+from ranet.gui.pane import span_of
 
 
 def test_explanations_name_the_word_that_mattered(qtbot, searched):

@@ -9,7 +9,7 @@ from feature_extractors.video import VideoReader
 from gui_helpers import LEFT, PATIENCE, press, search
 from helpers import write_video
 from ranet.gui.images import to_image
-from ranet.gui.state import span_of
+from ranet.gui.pane import span_of
 from ranet_resources import SAMPLE_VIDEO
 
 
@@ -55,6 +55,10 @@ def test_a_folder_is_queued_searched_and_resumed(qtbot, warm_home, open_window, 
     qtbot.waitUntil(lambda: state.selection == best)
     assert state.main.score_map.cell(4, 8)
     assert {moment.video.name for moment in state.main.result} == {"a.mp4", "b.mp4"}
+
+    window.controller.remove([best.video])
+    qtbot.waitUntil(lambda: states() == ["ready", "failed"], timeout=PATIENCE)
+    assert (state.video, best.video.exists()) == (None, True)
 
 
 def test_the_transcript_follows_and_seeks(qtbot, sample_home, open_window, tmp_path):

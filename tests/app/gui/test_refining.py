@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from feature_extractors.video import VideoReader
 from gui_helpers import LEFT, PATIENCE, press, search
 from ranet import Library
-from ranet.gui.state import span_of
+from ranet.gui.pane import span_of
 from ranet_resources import SAMPLE_VIDEO
 
 

@@ -11,7 +11,7 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 from gui_helpers import LEFT, PATIENCE, search
 from helpers import write_video
 from ranet.gui.actions import MENUS
-from ranet.gui.state import span_of
+from ranet.gui.pane import span_of
 from ranet.gui.views.banners import TimeLeft
 from ranet_core.progress import Progress
 from ranet_resources import SAMPLE_VIDEO

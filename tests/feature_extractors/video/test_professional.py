@@ -74,8 +74,8 @@ def test_hdr_colours_do_not_wash_out(tmp_path, transfer):
     for picture in shown_and_exported(path):
         white, red, green, grey = picture[32, 32::64].astype(int)
         assert white.min() > 190
-        assert red[0] > 170 and max(red[1:]) < 0.4 * red[0], red
-        assert green[1] > 170 and max(green[::2]) < 0.4 * green[1], green
+        assert red[0] > 170 and max(red[1:]) < 60, red
+        assert green[1] > 170 and max(green[::2]) < 60, green
         assert 40 < grey.mean() < 100
 
 
@@ -116,7 +116,9 @@ def test_the_largest_of_several_video_streams_is_used(tmp_path):
             out.add_stream("mpeg4", 25, width=w, height=h) for w, h in ((160, 90), (640, 360))
         ]
         for stream in streams:
-            out.mux(stream.encode(rgb(draw_stamp(stream.width / 1000, stream.width, stream.height))))
+            out.mux(
+                stream.encode(rgb(draw_stamp(stream.width / 1000, stream.width, stream.height)))
+            )
             out.mux(stream.encode(None))
     with VideoReader(tmp_path / "two.nut") as video:
         assert read_stamp(video.frame_at(0).rgb())[0] == 0.64

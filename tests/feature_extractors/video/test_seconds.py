@@ -46,7 +46,9 @@ def test_dense_keyframes_stand_for_their_seconds(tmp_path, suffix, options):
     assert [int(second.time_seconds) for second in runs[0][:70]] == list(range(70))
     assert sum(second.frame.coded.key_frame for second in runs[0]) >= 63
     for second in runs[0]:
-        assert read_stamp(second.frame.rgb())[0] == pytest.approx(second.time_seconds / 2, abs=0.001)
+        assert read_stamp(second.frame.rgb())[0] == pytest.approx(
+            second.time_seconds / 2, abs=0.001
+        )
     times = [[second.time_seconds for second in run] for run in runs]
     assert (times[1], times[2]) == (times[0][32:], times[0][64:])
 

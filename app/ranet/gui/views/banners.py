@@ -82,7 +82,7 @@ class Banners(QWidget):
         self.work = ProgressStrip(controller.tasks.cancel)
         self.exporting = ProgressStrip(controller.exporter.tasks.cancel)
         self.download = button("Download", controller.models.install, "primary")
-        self.resume = button("Resume indexing", controller.searches.index, "primary")
+        self.resume = button("Resume indexing", controller.indexing.index, "primary")
         self.features = button(
             "Choose features…", partial(ask_for_features, self, controller), "primary"
         )

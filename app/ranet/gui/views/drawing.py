@@ -4,7 +4,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
 
 from ranet.gui import theme
-from ranet.gui.state import Pane, ViewerState
+from ranet.gui.pane import Pane
+from ranet.gui.state import ViewerState
 
 RANK_PIXELS = 18
 

@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 
 from ranet.gui import theme
 from ranet.gui.controller import Controller
-from ranet.gui.state import Pane, Topic, span_of
+from ranet.gui.pane import Pane, span_of
+from ranet.gui.state import Topic
 from ranet.gui.views.drawing import RANK_PIXELS, draw_rank, pane_colour, rank_box
 from ranet.gui.views.plots import TimePlot
 from ranet.results import Moment

@@ -109,7 +109,7 @@ class LibraryPanel(QWidget):
 
     def _remove(self, title: str, paths: Sequence[Path]) -> None:
         if confirm(self, f"Remove from the library: {title}?\nThe files themselves stay."):
-            self._controller.queue.remove(paths)
+            self._controller.remove(paths)
 
     def _draw(self) -> None:
         state = self._state

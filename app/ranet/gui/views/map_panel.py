@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from ranet.gui import theme
 from ranet.gui.controller import Controller
-from ranet.gui.state import Pane, Topic, span_of
+from ranet.gui.pane import Pane, span_of
+from ranet.gui.state import Topic
 from ranet.gui.stills import Still
 from ranet.gui.views.drawing import draw_fitted, fill_rounded
 from ranet.gui.views.heatmap import SIDE_PIXELS, Heatmap
@@ -103,7 +104,7 @@ class MapPanel(Panel):
         self._square = _Square(self.plot)
         self._title = shrinking(label(style="heading"))
         tip = "What the model attended to, and which words mattered"
-        self._why = switch("Why?", controller.searches.toggle_explaining, tip)
+        self._why = switch("Why?", controller.explanations.toggle, tip)
         self._empty = label(style="faint", wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._ends, self.read_out = SpanEnds(controller), shrinking(label(style="faint"))

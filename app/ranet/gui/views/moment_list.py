@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOp
 
 from ranet.gui import theme
 from ranet.gui.controller import Controller
-from ranet.gui.state import Topic, span_of
+from ranet.gui.pane import span_of
+from ranet.gui.state import Topic
 from ranet.gui.stills import Still
 from ranet.gui.views.drawing import draw_fitted, draw_rank, fill_rounded, pane_colour
 from ranet.results import Moment

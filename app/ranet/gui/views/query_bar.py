@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 from ranet.gui.controller import Controller
 from ranet.gui.examples import Examples
 from ranet.gui.images import to_image
-from ranet.gui.state import Pane, Topic
+from ranet.gui.pane import Pane
+from ranet.gui.state import Topic
 from ranet.gui.views.banners import describe_downloads
 from ranet.gui.views.widgets import (
     STRETCH,

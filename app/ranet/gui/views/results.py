@@ -6,7 +6,8 @@ from typing import Final
 from PySide6.QtWidgets import QLineEdit, QTabBar
 
 from ranet.gui.controller import Controller
-from ranet.gui.state import Pane, Topic, ViewerState
+from ranet.gui.pane import Pane
+from ranet.gui.state import Topic, ViewerState
 from ranet.gui.views.library_panel import LibraryPanel
 from ranet.gui.views.moment_list import MomentList
 from ranet.gui.views.widgets import Panel, button, column, label, row

@@ -90,7 +90,7 @@ class PlayerPanel(Panel):
     def __init__(self, controller: Controller, on_full_screen: Callable[[], None]) -> None:
         super().__init__()
         self._state, player = controller.state, controller.player
-        self.screen_view = Screen(controller, on_full_screen)
+        self.screen_view: Screen = Screen(controller, on_full_screen)
         self._play = button("Play", player.toggle, "small")
         self._play.setMinimumWidth(56)
         self._time = shrinking(label())

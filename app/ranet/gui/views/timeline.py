@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QScrollBar
 
 from ranet.gui import theme
 from ranet.gui.controller import Controller
-from ranet.gui.state import Pane, Topic, span_of
+from ranet.gui.pane import Pane, span_of
+from ranet.gui.state import Topic
 from ranet.gui.views.drawing import RANK_PIXELS, draw_rank, fill_rounded, pane_colour
 from ranet.gui.views.filmstrip import Preview, draw_filmstrip
 from ranet.gui.views.plots import TimePlot
@@ -77,7 +78,9 @@ class Timeline(TimePlot):
         if not state.main.indexed:
             edges = [0, *chain(*state.main.indexed_spans), state.duration_seconds]
             for gap in zip(edges[::2], edges[1::2], strict=True):
-                hatching = QBrush(QColor(colours.line), Qt.BrushStyle.BDiagPattern)
+                hatching = QBrush(
+                    theme.translucent(colours.faint, 0.45), Qt.BrushStyle.BDiagPattern
+                )
                 painter.fillRect(self._box(gap, 0, strip.top()), hatching)
         self._draw_speech(painter)
         for lane, pane in enumerate(state.panes):
