@@ -8,7 +8,8 @@ from PIL import ExifTags, Image
 
 from feature_extractors.video import VideoReader
 from feature_extractors.video.thumbnails import correlation_with, thumbnail
-from ranet import Example, Moment
+from ranet import Example, Library, Moment
+from ranet_core import Snippets
 from ranet_resources import SAMPLE_VIDEO
 
 
@@ -38,9 +39,11 @@ def test_a_cropped_sideways_photo_finds_its_shot(ranet, sample_home, tmp_path):
 def test_a_moment_finds_its_shot_and_a_stranger_is_not_found(sample_library):
     best = sample_library.find_like(Moment(SAMPLE_VIDEO, 29, 30))[0]
     assert (best.start_seconds, best.end_seconds) == pytest.approx((28, 33), abs=1)
-    stripes = np.zeros((200, 200, 3), np.uint8)
-    stripes[::20, :, 1] = stripes[:, 50:90, 0] = 255
-    assert not sample_library.find_like(Example(stripes)).found
+    with Library(sample_library.home.index.parent) as other:
+        other.use_features(
+            SAMPLE_VIDEO, Snippets.spread(other.features(SAMPLE_VIDEO).vectors[:18], 18)
+        )
+        assert not other.find_like(Example(still(20))).found, "the cat comes later"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The player, judged by the time stamped on the picture that it shows."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +15,7 @@ from ranet.gui.playback.own_engine import OwnEngine
 from ranet.gui.playback.player import Player
 from ranet.gui.playback.qt_engine import QtEngine
 from ranet.gui.state import ViewerState
+from ranet.gui.stills import Still, Stills
 from ranet.gui.views.screen import Screen
 
 
@@ -103,7 +105,7 @@ def test_looping_at_speed_stays_in_the_span(qtbot, load, name):
 def test_every_file_shows_the_right_frame_on_the_screen_itself(qtbot, awkward, load, name):
     facts = awkward[1][name]
     player, state, shown = load(name)
-    screen = Screen(SimpleNamespace(player=player, state=state), lambda: None)
+    screen = Screen(SimpleNamespace(player=player, state=state, examples=None), lambda: None)
     qtbot.addWidget(screen)
     screen.setFixedSize(3 * facts["width"], 3 * facts["height"])
     with qtbot.waitExposed(screen):
@@ -112,3 +114,13 @@ def test_every_file_shows_the_right_frame_on_the_screen_itself(qtbot, awkward, l
     qtbot.waitUntil(lambda: bool(shown))
     screen.repaint()
     assert_shows(pixels(screen.screen().grabWindow(screen.winId()).toImage()), seconds, facts)
+
+
+def test_every_file_gives_thumbnails(qtbot, awkward):
+    stills = Stills(owner := QObject())
+    for name in PLAYABLE:
+        seconds = round(0.4 * awkward[1][name]["duration"], 2) + 0.005
+        wanted = partial(stills.want, owner, 0, [Still(awkward[0] / name, seconds)])
+        qtbot.waitUntil(lambda wanted=wanted: not wanted()[0].isNull())
+        assert_shows(pixels(wanted()[0]), seconds, awkward[1][name])
+    stills.close()

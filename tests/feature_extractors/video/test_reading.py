@@ -94,7 +94,7 @@ def test_joined_recordings_keep_time_moving_forward(awkward, tmp_path):
     (tmp_path / "joined.ts").write_bytes((awkward[0] / "start_600s.ts").read_bytes() * 2)
     with VideoReader(tmp_path / "joined.ts") as video:
         times = [frame.time_seconds for frame in video.frames()]
-        assert read_stamp(video.frame_at(6.2).rgb())[0] == 2.2
+        assert read_stamp(video.frame_at(6.22).rgb())[0] == 2.2
     assert times == pytest.approx(np.arange(200) / 25)
 
 
