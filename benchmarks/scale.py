@@ -74,7 +74,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path, metavar="CLIPS", help="see the model card")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
-    parser.add_argument("--queries", type=int, default=40)
+    parser.add_argument("--queries", type=int, default=60)
     arguments = parser.parse_args()
     lines = (arguments.clips / "clips.jsonl").read_text(encoding="utf-8").splitlines()
     queries = [json.loads(line)["captions"][4] for line in lines[-arguments.queries :]]

@@ -84,7 +84,7 @@ class VideoReader:
 
     @cached_property
     def can_seek(self) -> bool:
-        """False where reaching a time means decoding from the start."""
+        """False where the packets' times are not the video's, so everything must be decoded."""
         return self.info.container not in {"mpegts", "mpeg"} or has_steady_clock(self.path)
 
     def decode_for_small_pictures(self) -> None:
@@ -102,7 +102,7 @@ class VideoReader:
 
         With `only`, frames that the grid does not sample may be left out, which saves decoding.
         """
-        frames = self._seek(start_seconds, only if self._can_skip else None)
+        frames = self._seek(start_seconds, only if self._can_skip and self.can_seek else None)
         shown = next(frames, None)
         for frame in frames:
             if frame.time_seconds > start_seconds + TIME_TOLERANCE_SECONDS:

@@ -17,12 +17,17 @@ BLOCK_SECONDS = 32_768
 HELD_SECONDS = 500_000
 """So much stays in memory, 770 MB. The rest is read from the disk for each query."""
 BORDER_CLIPS = 4
+SIDE_DISCOUNT = 0.0025
+"""A match at the side of a window is seldom framed best by it, so it promises a little less."""
 
 WINDOW = np.dtype(
-    [(name, np.int64) for name in ("video", "scale", "start", "run", "first_run", "after_run")]
+    [
+        *((name, np.int64) for name in ("video", "scale", "start", "run")),
+        *((name, np.int64, 2) for name in ("middle", "whole")),
+    ]
 )
-"""A window's scale and first clip, and the runs of snippets that it frames best: their length,
-and the range of their first snippets."""
+"""A window's scale and first clip; the length of the runs of snippets that it is judged by; and
+the ranges of their first snippets, for the part that it frames best and for all of it."""
 
 
 @lru_cache(1024)
@@ -40,8 +45,12 @@ def _windows_at(index: int, scale: Scale) -> NDArray[np.void]:
     run, spare = min(scale.shortest_clips * size, scale.snippets), BORDER_CLIPS * size
     windows = np.zeros(len(starts), WINDOW)
     windows["scale"], windows["start"], windows["run"] = index, starts, run
-    windows["first_run"] = (borders[:-1] - spare - run // 2).clip(0, scale.snippets - run)
-    windows["after_run"] = (borders[1:] + spare - run // 2).clip(1, scale.snippets - run + 1)
+    for name, first, after in (
+        ("middle", borders[:-1] - spare - run // 2, borders[1:] + spare - run // 2),
+        ("whole", starts * size, (starts + scale.window_clips) * size - run + 1),
+    ):
+        last = scale.snippets - run
+        windows[name] = np.stack([first.clip(0, last), after.clip(1, last + 1)], axis=1)
     return windows
 
 
@@ -129,16 +138,19 @@ class Corpus:
         return torch.cat(products).add_(probe.offset).numpy()
 
     def promise(self, similarity: NDArray[np.float32]) -> NDArray[np.float64]:
-        """Return (window,): the best mean similarity of the runs that each window frames best."""
+        """Return (window,): the best mean similarity of a run of snippets in each."""
         windows, found = self.windows, np.zeros(len(self.windows))
         sums = np.append(0, similarity.cumsum(dtype=np.float64))
-        ranges = np.stack([windows["first_run"], windows["after_run"]], axis=1)
-        ranges += self.firsts[windows["video"], None]
         for index in range(len(CLIP_SNIPPETS)):
-            if (own := windows["scale"] == index).any():
-                run = windows["run"][own][0]
+            is_own = windows["scale"] == index
+            if len(own := windows[is_own]):
+                run, firsts = own["run"][0], self.firsts[own["video"], None]
                 means = np.append(sums[run:] - sums[:-run], 0)
-                found[own] = np.maximum.reduceat(means, ranges[own].ravel())[::2] / run
+                middle, whole = (
+                    np.maximum.reduceat(means, (own[name] + firsts).ravel())[::2] / run
+                    for name in ("middle", "whole")
+                )
+                found[is_own] = np.maximum(middle, whole - SIDE_DISCOUNT)
         return found
 
 
