@@ -14,8 +14,8 @@ from ranet_core.records import Footage, Snippets
 from ranet_core.windows import CLIP_SNIPPETS, Scale, scales
 
 BLOCK_SECONDS = 32_768
-HELD_SECONDS = 500_000
-"""So much stays in memory, 770 MB. The rest is read from the disk for each query."""
+HELD_SECONDS = 370_000
+"""So much stays in memory, 570 MB. The rest is read from the disk for each query."""
 BORDER_CLIPS = 4
 SIDE_DISCOUNT = 0.0025
 """A match at the side of a window is seldom framed best by it, so it promises a little less."""

@@ -38,8 +38,11 @@ class LibraryQueue(QObject):
         self._waiting = self._tried = frozenset[Path]()
         state.queue_paused = settings.text("queue") == "paused"
         state.transcribing = settings.text("speech") == "on"
-        for interval, tick in ((LIST_MILLISECONDS, self._list), (SCAN_MILLISECONDS, self.scan)):
-            timer = QTimer(self, interval=interval)
+        self._listing = QTimer(self, interval=LIST_MILLISECONDS)
+        for timer, tick in (
+            (self._listing, self._list),
+            (QTimer(self, interval=SCAN_MILLISECONDS), self.scan),
+        ):
             timer.timeout.connect(tick)
             timer.start()
         state.watch(self._drive, Topic.STATUS, Topic.LIBRARY)
@@ -93,6 +96,8 @@ class LibraryQueue(QObject):
         if survey:
             self._revision, self._waiting = survey.revision, survey.waiting
             self._state.listing, self._state.index_bytes = survey.listing, survey.size_bytes
+            # A long list takes long to make, so it is asked for less often.
+            self._listing.setInterval(LIST_MILLISECONDS + len(survey.listing.videos))
             self._state.changed(Topic.LIBRARY)
             self._on_change()
 

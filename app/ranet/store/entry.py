@@ -41,7 +41,8 @@ class Entry:
         return "present" if is_same else "unread"
 
     def is_plugged_in(self) -> bool:
-        return os.path.ismount(self.volume)
+        # On Windows, a drive letter is a mount point even with no drive behind it.
+        return os.path.ismount(self.volume) and os.path.exists(self.volume)
 
 
 def volume_of(path: Path) -> Path:

@@ -7,10 +7,11 @@ from torch.nn import functional as F
 
 import plain_networks
 from feature_extractors.clips.extractor import ClipExtractor
+from feature_extractors.clips.layers import ClipNetwork
 from feature_extractors.clips.recipes import NETWORKS, RECIPES, load_network
 from feature_extractors.clips.streaming import same_padding, streamed
 from feature_extractors.video import VideoReader
-from helpers import write_video
+from helpers import PLAYABLE, write_video
 from ranet_core import RanetError, Snippets
 from ranet_resources import SAMPLE_VIDEO
 
@@ -126,3 +127,27 @@ def test_a_single_frame_gives_one_vector(seeded, awkward):
 def test_weights_of_another_shape_are_refused(seeded):
     with pytest.raises(RanetError, match=r"logits.conv3d.weight is \[400"):
         load_network("i3d-charades", seeded("i3d-kinetics"))
+
+
+class MeanColour(ClipNetwork):
+    """Stands in for a network, which sees only pictures of one size whatever the file."""
+
+    def __init__(self, step_frames):
+        super().__init__()
+        self.step_frames, self.shapes = step_frames, set()
+
+    def stream(self, pieces, layer):
+        for piece in pieces:
+            self.shapes.add(tuple(piece.shape[1:]))
+            yield piece[:: self.step_frames, ::16, ::16].float().mean(dim=(1, 2))
+
+
+@pytest.mark.parametrize("name", ["i3d-kinetics", "i3d-charades", "c3d-fc6", "vgg16"])
+def test_every_awkward_file_is_prepared_for_every_network(awkward, name):
+    recipe = RECIPES[name]
+    extractor = ClipExtractor(recipe, network := MeanColour(recipe.step_frames))
+    for file in PLAYABLE:
+        with VideoReader(awkward[0] / file) as video:
+            snippets = Snippets.join(list(extractor.extract(video)))
+        assert snippets.end_seconds == pytest.approx(awkward[1][file]["duration"], abs=0.002), file
+    assert network.shapes == {(112, 112, 3) if "c3d" in name else (224, 224, 3)}
