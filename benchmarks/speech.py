@@ -4,6 +4,7 @@ Each sentence is spoken as a lead-in and a five-word phrase, so that the phrase'
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -76,9 +77,10 @@ def main() -> None:
             sound = (
                 np.concatenate(list(read_sound(video, 0, 0, 16_000))).mean(1, np.float32) / 32768
             )
-            slow = seconds(lambda sound=sound: plain(sound, return_timestamps=True))
             ours = seconds(lambda video=video: library.add(video, speech=True))
-            row(f"{voice}: transcribing {length:.0f} s", "2x", ratio(slow, ours))
+            for title, options in (("its defaults", {}), ("no beam search", {"num_beams": 1})):
+                slow = seconds(partial(plain, sound, return_timestamps=True, **options))
+                row(f"{voice}: {length:.0f} s, plain with {title}", "2x", ratio(slow, ours))
             firsts = {phrase: library.find(f'"{phrase}"', video)[0] for phrase in starts}
             missed = [
                 p for p, m in firsts.items() if not m.text or abs(m.start_seconds - starts[p]) > 1

@@ -28,7 +28,7 @@ def index_on_cluster(
     try:
         import distributed
     except ImportError as error:
-        raise SetupError("A cluster needs Dask: pip install 'ranet-search[cluster]'") from error
+        raise SetupError("A cluster needs Dask: pip install '.[cluster]'") from error
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
