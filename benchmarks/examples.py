@@ -12,8 +12,8 @@ from quality import add_arguments, dev_sets
 
 from feature_extractors.video import VideoReader
 from ranet import Example, Library
-from ranet_core.head.presence import calibrate_pictures
-from ranet_core.head.splices import CaptionedClips
+from ranet_core.training.head import calibrate_pictures
+from ranet_core.training.splices import CaptionedClips
 
 
 def worn(picture: np.ndarray, random: np.random.Generator) -> Example:

@@ -18,7 +18,7 @@ from window import run_until
 from ranet import Library, Moment, export_moments, research, save_score_map
 from ranet.gui.stills import Still
 from ranet.gui.window import MainWindow
-from ranet_core.head.splices import CaptionedClips
+from ranet_core.training.splices import CaptionedClips
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import plain_networks

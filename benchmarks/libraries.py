@@ -11,7 +11,7 @@ from ranet import Library
 from ranet.store.catalogue import Catalogue, Coverage
 from ranet.store.features import FeatureStore
 from ranet_core import Snippets
-from ranet_core.head.splices import CaptionedClips
+from ranet_core.training.splices import CaptionedClips
 
 
 def made_up_videos(clips: CaptionedClips, count: int, seconds: int) -> Iterator[np.ndarray]:

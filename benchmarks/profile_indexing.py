@@ -4,7 +4,7 @@ import argparse
 import time
 from pathlib import Path
 
-from feature_extractors.catalogue import FeatureSource
+from feature_extractors.encoders import FeatureSource
 from feature_extractors.video import VideoReader
 from feature_extractors.video.seconds import each_second
 from ranet.home import Home

@@ -23,10 +23,11 @@ from feature_extractors.video import VideoReader
 from feature_extractors.video.seconds import each_second
 from ranet import Library, SearchResult
 from ranet_core import Snippets
-from ranet_core.data.records import Annotation, Window
+from ranet_core.data.records import Annotation
 from ranet_core.fingerprint import fingerprint
-from ranet_core.head.splices import CaptionedClips
 from ranet_core.metrics import MAP_RANKS, query_scores
+from ranet_core.records import Span
+from ranet_core.training.splices import CaptionedClips
 
 MEASURES = ("R1@0.5", "R1@0.7", "R5@0.5", "mIoU", "mAP")
 TRANSLATIONS = SECOND_SET.with_name("translations.json")
@@ -37,7 +38,7 @@ class Outcome:
     query: Annotation
     found: bool
     match: float
-    answers: dict[str, list[Window]]
+    answers: dict[str, list[Span]]
 
 
 @cache
@@ -50,7 +51,7 @@ def encoded(sentence: str) -> np.ndarray:
     return text_encoder().encode([sentence])[0].numpy()
 
 
-def peak_baseline(features: Snippets, sentence: str) -> Window:
+def peak_baseline(features: Snippets, sentence: str) -> Span:
     """Grow from the best frame while similarity stays above the midpoint of its peak and mean."""
     similarity = features.vectors @ encoded(sentence)
     low = np.flatnonzero(similarity < (similarity.max() + similarity.mean()) / 2)

@@ -14,8 +14,8 @@ from plain import PlainPipeline
 
 from ranet import Library
 from ranet_core.head.scoring import SHORTFALL_UNIT
-from ranet_core.head.splices import CaptionedClips
 from ranet_core.ranking import best_spans
+from ranet_core.training.splices import CaptionedClips
 
 SIZES = {"10h": (10, 3600), "100h": (100, 3600), "1000h": (1000, 3600), "files": (10_000, 20)}
 TOP = 5

@@ -24,7 +24,7 @@ from plain import PlainPipeline
 from profile_indexing import profile
 
 from ranet import Library, Progress
-from ranet_core.head.splices import CaptionedClips
+from ranet_core.training.splices import CaptionedClips
 
 QUERIES = ("a dog", "a chef", "two children", "a singer", "a red car", "an old man", "a robot")
 WATCH_SECONDS = 60

@@ -19,7 +19,7 @@ def main() -> None:
     window.show()
     QTest.qWaitForWindowExposed(window)
     has_torch = "torch" in sys.modules
-    print(f"Window shown: {time.perf_counter() - BEGAN:.2f} s (torch imported: {has_torch})")
+    print(f"Span shown: {time.perf_counter() - BEGAN:.2f} s (torch imported: {has_torch})")
     if "--shown" in sys.argv:
         window.close()
         return

@@ -9,13 +9,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ranet_core.data.batches import Examples, collate, resample
-from ranet_core.data.records import Window
+from ranet_core.data.batches import QueryDataset, collate, resample
 from ranet_core.metrics import MAP_RANKS
 from ranet_core.network import RaNet
 from ranet_core.progress import OnProgress, Progress, ignore_progress
 from ranet_core.ranking import best_spans
-from ranet_core.records import ScoreMap, Snippets
+from ranet_core.records import ScoreMap, Snippets, Span
 
 CACHED_WINDOWS = 32
 
@@ -28,12 +27,12 @@ def score_map(network: RaNet, logits: Tensor, start_seconds: float, end_seconds:
 @torch.inference_mode()
 def predict(
     network: RaNet,
-    data: Examples,
+    data: QueryDataset,
     indices: Sequence[int],
     nms_threshold: float,
     padded_batch_size: int | None = None,
     on_progress: OnProgress = ignore_progress,
-) -> list[list[Window]]:
+) -> list[list[Span]]:
     """Rank spans for some examples, each video squeezed whole into one map.
 
     `padded_batch_size` reproduces the authors' test batches, whose padding changes the scores.
@@ -66,13 +65,13 @@ class WindowedVideo:
         self._choices = lru_cache(CACHED_WINDOWS)(self._make_choices)
 
     @torch.inference_mode()
-    def score_window(self, window: Window, word_vectors: NDArray[np.float32]) -> ScoreMap:
+    def score_window(self, window: Span, word_vectors: NDArray[np.float32]) -> ScoreMap:
         words = torch.from_numpy(word_vectors)[None].to(self._network.grid.valid.device)
         mask = torch.ones_like(words[..., 0], dtype=torch.bool)
         logits = self._network.score(self._choices(window), words, mask)
         return score_map(self._network, logits[0], *window)
 
-    def _make_choices(self, window: Window) -> list[Tensor]:
+    def _make_choices(self, window: Span) -> list[Tensor]:
         times = self._snippets.times_seconds
         first = min(int(np.searchsorted(times, window[0])), len(times) - 1)
         after = max(int(np.searchsorted(times, window[1], side="right")), first + 1)

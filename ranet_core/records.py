@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+Span = tuple[float, float]
+"""A start and an end in seconds. The end is not included."""
+
 
 @dataclass(frozen=True, slots=True)
 class ScoredSpan:

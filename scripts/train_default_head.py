@@ -10,8 +10,8 @@ from feature_extractors.siglip.text import SiglipTextEncoder
 from ranet.cli.terminal import progress_bars
 from ranet.home import Home
 from ranet.models.card import Card, model_folder, save_model
-from ranet_core.head.splices import CaptionedClips
-from ranet_core.head.training import train_head
+from ranet_core.training.head import train_head
+from ranet_core.training.splices import CaptionedClips
 from ranet_resources import CAPTION_BANK, DEFAULT_HEAD
 
 

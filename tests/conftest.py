@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import plain_networks
-from feature_extractors.catalogue import FeatureSource
+from feature_extractors.encoders import FeatureSource
 from feature_extractors.glove import Glove
 from feature_extractors.siglip import siglip_weights
 from file_server import FileServer
@@ -16,7 +16,7 @@ from make_awkward_videos import make_all
 from ranet import Library
 from ranet.cli import main
 from ranet.home import Home
-from ranet.models import Shelf
+from ranet.models import ModelManager
 from ranet.models.card import Card, save_model
 from ranet.models.presets import load_preset
 from ranet_resources import SAMPLE_VIDEO
@@ -122,7 +122,9 @@ def seeded(tmp_path_factory):
 def glove(home, tmp_path):
     """Install a few made-up word vectors as GloVe."""
     words = ["a", "person", "opens", "the", "door", "red", "green", "blue", "thing"]
-    Shelf(Home.locate()).install(["glove"], write_word_vectors(tmp_path / "words.txt", words))
+    ModelManager(Home.locate()).install(
+        ["glove"], write_word_vectors(tmp_path / "words.txt", words)
+    )
 
 
 @pytest.fixture
@@ -146,7 +148,7 @@ def paper_model(glove, checkpoint):
 
     def store(name, preset):
         home = Home.locate()
-        words, _ = Glove(Shelf(home).weights["glove"]).about
+        words, _ = Glove(ModelManager(home).weights["glove"]).about
         card = Card("imported", preset, load_preset(preset), words_identity=words)
         save_model(home.models / name, card, torch.load(checkpoint(preset)))
 

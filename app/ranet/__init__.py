@@ -4,7 +4,6 @@ from feature_extractors.speech import Line
 from ranet.export import export_moments
 from ranet.export.figure import save_score_map
 from ranet.library import Library
-from ranet.queries import Example
 from ranet.results import (
     Explanation,
     IndexResult,
@@ -14,6 +13,7 @@ from ranet.results import (
     VideoScores,
     VideoStatus,
 )
+from ranet.search.request import Example
 from ranet_core import RanetError
 from ranet_core.progress import Progress
 

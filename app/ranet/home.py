@@ -1,7 +1,9 @@
-"""Where RaNet Search keeps its files."""
+"""Where RaNet Search keeps its files and logs, and how it spells paths."""
 
+import logging
 import os
 from dataclasses import dataclass
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from platformdirs import PlatformDirs
@@ -35,3 +37,24 @@ class Home:
         dirs = PlatformDirs("ranet-search", appauthor=False)
         data = dirs.user_data_path
         return Home(data / "index", data / "user", dirs.user_cache_path, dirs.user_log_path)
+
+
+def start_logging(home: Home, name: str) -> None:
+    """Log to a file of this name, or to standard error where the folder cannot be written."""
+    handler: logging.Handler
+    try:
+        home.logs.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(
+            home.logs / f"{name}.log", maxBytes=1_000_000, backupCount=1, errors="backslashreplace"
+        )
+    except OSError:
+        handler = logging.StreamHandler()
+    logging.basicConfig(
+        handlers=[handler], level=logging.INFO, format="%(asctime)s %(name)s: %(message)s"
+    )
+
+
+def absolute(path: StrPath) -> Path:
+    """Return the spelling under which the library knows a path. Links keep their own names."""
+    full = Path(os.path.expanduser(path)).absolute()
+    return Path(os.path.realpath(full)) if ".." in full.parts else full

@@ -11,22 +11,21 @@ import numpy as np
 
 from feature_extractors.speech import Line
 from feature_extractors.video import VideoReader
-from ranet.cluster import index_on_cluster
-from ranet.collection import Collection
-from ranet.footage import FootageSource
-from ranet.home import Home, StrPath
-from ranet.indexer import Indexer, attempt, for_each_video
-from ranet.kept import KeptMoments
-from ranet.models import DEFAULT_MODEL, Model, Shelf
+from ranet.home import Home, StrPath, absolute
+from ranet.index.cluster import index_on_cluster
+from ranet.index.collection import Collection
+from ranet.index.indexer import Indexer, attempt, for_each_video
+from ranet.index.speech import SpeechIndexer
+from ranet.models import DEFAULT_MODEL, Model, ModelManager
 from ranet.models.model import Query, check_extractor, check_features, source_of
-from ranet.queries import Example, Only, check_query
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
-from ranet.scan import absolute
-from ranet.searcher import Searcher
-from ranet.speech.indexing import SpeechIndexer
-from ranet.speech.store import SpeechStore
+from ranet.search.request import Example, Only, check_query
+from ranet.search.scope import FootageSource
+from ranet.search.searcher import Searcher
 from ranet.store.catalogue import Catalogue
 from ranet.store.features import FeatureStore
+from ranet.store.kept import KeptMoments
+from ranet.store.words import WordStore
 from ranet.timecode import format_span
 from ranet_core import Snippets
 from ranet_core.data.feature_files import feature_files
@@ -47,8 +46,8 @@ class Library:
 
     def __init__(self, home: StrPath | None = None, model: str = DEFAULT_MODEL) -> None:
         self.home = Home.locate(home)
-        self.models = Shelf(self.home)
-        self._catalogue, self._words = Catalogue(self.home.index), SpeechStore(self.home.index)
+        self.models = ModelManager(self.home)
+        self._catalogue, self._words = Catalogue(self.home.index), WordStore(self.home.index)
         self._collection = Collection(self.home, self._catalogue, self._words)
         self._start_with(self.models.open(model))
 

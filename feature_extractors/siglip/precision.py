@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Trial(Generic[Tower]):
+class PrecisionTest(Generic[Tower]):
     name: str
     load: Callable[[], Tower]
     samples: Callable[[], tuple[Tensor, Tensor]]

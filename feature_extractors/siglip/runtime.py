@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from feature_extractors.siglip.precision import Trial, use_one_core
+from feature_extractors.siglip.precision import PrecisionTest, use_one_core
 from feature_extractors.siglip.towers import PICTURE_PIXELS, VisionTower
 from feature_extractors.video import Picture, SampleGrid, VideoReader, sample_frames
 from ranet_resources import SAMPLE_VIDEO
@@ -29,8 +29,10 @@ class VisionRuntime:
             # A picture for each core keeps its data in that core's cache, and no core ever spins
             # waiting for another that the decoder has taken.
             self.workers = torch.get_num_threads()
-            trial = Trial("siglip2-vision", partial(VisionTower, tensors), _samples, MIN_COSINE)
-            self.precision, self.tower = trial.best_tower(cache_folder)
+            test = PrecisionTest(
+                "siglip2-vision", partial(VisionTower, tensors), _samples, MIN_COSINE
+            )
+            self.precision, self.tower = test.best_tower(cache_folder)
 
     def encode(self, picture: Picture) -> Tensor:
         """Map (224, 224, 3) to a unit vector."""

@@ -10,7 +10,7 @@ from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 
 from feature_extractors.siglip import TENSORS, TOKENIZER
-from feature_extractors.siglip.precision import Trial
+from feature_extractors.siglip.precision import PrecisionTest
 from feature_extractors.siglip.towers import SENTENCE_TOKENS, TextTower
 from feature_extractors.weights import Weights
 from ranet_resources import CAPTION_BANK
@@ -28,8 +28,8 @@ class SiglipTextEncoder:
     def __init__(self, weights: Weights, cache_folder: Path | None = None) -> None:
         self._tokenizer = SentencePieceProcessor(model_proto=weights.path(TOKENIZER).read_bytes())
         load = partial(TextTower, weights.path(TENSORS))
-        trial = Trial("siglip2-text", load, self._samples, MIN_COSINE)
-        self._tower = trial.best_tower(cache_folder)[1] if cache_folder else load()
+        test = PrecisionTest("siglip2-text", load, self._samples, MIN_COSINE)
+        self._tower = test.best_tower(cache_folder)[1] if cache_folder else load()
 
     def encode(self, sentences: Sequence[str]) -> Tensor:
         """Return unit vectors (sentence, 768)."""

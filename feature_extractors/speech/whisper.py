@@ -21,7 +21,7 @@ from feature_extractors.weights import Weights
 
 RATE = 16_000
 LISTEN_SECONDS = 60
-WINDOW_SECONDS = 29
+HEARD_SECONDS = 29
 """Whisper hears up to 30 seconds at a time."""
 VOICE = VadOptions(
     min_speech_duration_ms=150,
@@ -57,7 +57,7 @@ class Transcriber:
                 return
             # Take whole utterances, and only once all that could fit with them has been heard.
             first = after = voiced[0]["start"] if voiced else len(sound) - RATE
-            limit, lines = first + WINDOW_SECONDS * RATE, []
+            limit, lines = first + HEARD_SECONDS * RATE, []
             if is_last or limit + RATE <= len(sound):
                 after = max((v["end"] for v in voiced if v["end"] <= limit), default=limit)
                 lines = self._lines(sound[first:after], start_seconds + first / RATE)

@@ -12,7 +12,6 @@ from msgspec import Struct
 from ranet_core.data.records import (
     Annotation,
     AnnotationSet,
-    Window,
     checked_window,
     parse_seconds,
     reading,
@@ -20,6 +19,7 @@ from ranet_core.data.records import (
 from ranet_core.data.table import read_table
 from ranet_core.errors import RanetError
 from ranet_core.files import read_text
+from ranet_core.records import Span
 
 
 def read_annotations(path: Path) -> AnnotationSet:
@@ -82,7 +82,7 @@ def _charades_durations(folder: Path) -> dict[str, float]:
 class _Video(Struct):
     """ActivityNet Captions gives a duration and seconds; TACoS gives a rate and frames."""
 
-    timestamps: list[Window]
+    timestamps: list[Span]
     sentences: list[str]
     duration: float | None = None
     fps: float = 1
@@ -121,7 +121,7 @@ def _by_video(path: Path) -> AnnotationSet:
 class _OurLine(Struct):
     video: str
     sentence: str
-    windows: list[Window]
+    windows: list[Span]
     duration: float | None = None
     kind: str = ""
 
@@ -130,7 +130,7 @@ class _HighlightLine(Struct):
     qid: int | str
     vid: str
     query: str
-    relevant_windows: list[Window]
+    relevant_windows: list[Span]
     duration: float | None = None
 
 

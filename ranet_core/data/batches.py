@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
@@ -13,7 +13,7 @@ from torch.utils.data import Dataset
 
 from ranet_core.config import RaNetConfig
 from ranet_core.data.records import Annotation
-from ranet_core.loss import iou_map
+from ranet_core.ranking import temporal_iou
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class VideoFeatures:
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class LabelledQuery:
     annotation: Annotation
     video: VideoFeatures
 
@@ -43,12 +43,12 @@ def resample(rows: NDArray[np.floating], count: int) -> Tensor:
     return F.embedding_bag(members, units, offsets, mode="mean")
 
 
-class Examples(Dataset[list[Tensor]]):
+class QueryDataset(Dataset[list[Tensor]]):
     """Each item is a video's snippets, a sentence's word vectors, and the map of true IoUs."""
 
     def __init__(
         self,
-        examples: Sequence[Example],
+        examples: Sequence[LabelledQuery],
         word_vectors: Callable[[str], NDArray[np.float32]],
         config: RaNetConfig,
     ) -> None:
@@ -72,3 +72,14 @@ def collate(items: list[list[Tensor]]) -> list[Tensor]:
     snippets, words, ious = (list(part) for part in zip(*items, strict=True))
     mask = pad_sequence([torch.ones(len(each), dtype=torch.bool) for each in words], True)
     return [torch.stack(snippets), pad_sequence(words, True), mask, torch.stack(ious)]
+
+
+def iou_map(true_spans: ArrayLike, clips: int) -> Tensor:
+    """Return (start_clip, end_clip): each cell's IoU with the true span that it overlaps best.
+
+    true_spans: (span, 2), measured in clips. With no span, the map is all zeros.
+    """
+    index = np.arange(clips)
+    cells = np.stack(np.meshgrid(index, index + 1, indexing="ij"), axis=-1)
+    ious = temporal_iou(cells, np.reshape(true_spans, (-1, 1, 1, 2)))
+    return torch.from_numpy(ious.max(axis=0, initial=0)).float()

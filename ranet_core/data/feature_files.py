@@ -52,7 +52,7 @@ class FeatureFile:
     @contextmanager
     def _array(self) -> Iterator[Any]:
         if self.dataset is None:
-            with _explained(self.path):
+            with _read_errors(self.path):
                 yield self._checked(np.load(self.path, mmap_mode="r"))
         else:
             with _hdf5(self.path) as file:
@@ -93,7 +93,7 @@ def read_manifest(folder: Path) -> dict[str, Provenance]:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _read_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, EOFError) as error:
@@ -105,5 +105,5 @@ def _explained(path: Path) -> Iterator[None]:
 def _hdf5(path: Path) -> Iterator[Any]:
     import h5py
 
-    with _explained(path), h5py.File(path, "r", locking=False) as file:
+    with _read_errors(path), h5py.File(path, "r", locking=False) as file:
         yield file

@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from ranet_core.data.annotations import numbered_lines
 from ranet_core.data.names import listing, video_id
-from ranet_core.data.records import Annotation, Window, reading
+from ranet_core.data.records import Annotation, reading
 from ranet_core.errors import RanetError
+from ranet_core.records import Span
 
 
 class _Moment(Struct):
@@ -29,14 +30,14 @@ class _Line(Struct):
     pred_relevant_windows: list[list[float]] | None = None
 
 
-def read_predictions(path: Path, annotations: Sequence[Annotation]) -> list[list[Window]]:
+def read_predictions(path: Path, annotations: Sequence[Annotation]) -> list[list[Span]]:
     """Return each annotation's predicted spans, best first.
 
     Lines are matched by `qid`, or else by sentence and video. Where a pair comes several times,
     its lines go to its annotations in order.
     """
-    by_id: dict[str, list[Window]] = {}
-    by_words: dict[tuple[str, str], list[list[Window]]] = defaultdict(list)
+    by_id: dict[str, list[Span]] = {}
+    by_words: dict[tuple[str, str], list[list[Span]]] = defaultdict(list)
     for where, text in numbered_lines(path):
         with reading(path, where):
             line = msgspec.json.decode(text, type=_Line, strict=False)
@@ -63,7 +64,7 @@ def _key(video: str, sentence: str) -> tuple[str, str]:
     return video_id(video), " ".join(words).rstrip(". ")
 
 
-def _spans_by_video(line: _Line) -> dict[str, list[Window]]:
+def _spans_by_video(line: _Line) -> dict[str, list[Span]]:
     if line.pred_relevant_windows is not None:
         if any(len(window) not in {2, 3} for window in line.pred_relevant_windows):
             raise ValueError("each predicted window must be [start, end, score]")
@@ -72,7 +73,7 @@ def _spans_by_video(line: _Line) -> dict[str, list[Window]]:
         moments = line.moments
     else:
         raise ValueError("it needs `moments` or `pred_relevant_windows`")
-    spans: dict[str, list[Window]] = {} if moments else {line.vid: []}
+    spans: dict[str, list[Span]] = {} if moments else {line.vid: []}
     for moment in sorted(moments, key=lambda moment: -moment.score):
         spans.setdefault(moment.video, []).append((moment.start, moment.end))
     return spans

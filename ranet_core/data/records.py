@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ranet_core.errors import RanetError
-
-Window = tuple[float, float]
+from ranet_core.records import Span
 
 TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s*s?")
 
@@ -19,7 +18,7 @@ class Annotation:
     video: str
     """A file name, or a dataset's id for the video."""
     sentence: str
-    windows: tuple[Window, ...]
+    windows: tuple[Span, ...]
     """Every occurrence, in seconds. Empty for a query that is absent from the video."""
     duration_seconds: float | None = None
     query_id: str | None = None
@@ -53,7 +52,7 @@ def reading(path: Path, where: str) -> Iterator[None]:
         raise RanetError(f"Cannot read {path}, {where}: {error}.") from error
 
 
-def checked_window(start: float, end: float) -> Window:
+def checked_window(start: float, end: float) -> Span:
     if not 0 <= start < end < math.inf:
         raise ValueError(f"{start:g} to {end:g} is not a span: the end must come after the start")
     return start, end

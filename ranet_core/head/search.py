@@ -50,11 +50,11 @@ class Search:
         promise = self._corpus.promise(self._similarity)
         extra = int(np.clip(EXTRA_SHARE * len(promise), *EXTRA_WINDOWS))
         order = np.argsort(-promise, kind="stable")[: top + extra]
-        hopes = np.exp((promise[order] - self.bests[0]) / SHORTFALL_UNIT)
+        ceilings = np.exp((promise[order] - self.bests[0]) / SHORTFALL_UNIT)
         tops: dict[int, list[float]] = {}
         for at in range(0, len(order), BATCH_WINDOWS):
             scores = sorted((score for own in tops.values() for score in own), reverse=True)
-            if len(scores) >= top and hopes[at] < scores[top - 1]:
+            if len(scores) >= top and ceilings[at] < scores[top - 1]:
                 return
             batch = order[at : at + BATCH_WINDOWS]
             self.score(batch.tolist())

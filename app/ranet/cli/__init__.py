@@ -9,10 +9,11 @@ from typing import Annotated
 import typer
 
 from ranet.cli import library, models
+from ranet.cli.doctor import doctor
 from ranet.cli.find import find
 from ranet.cli.index import index
+from ranet.cli.launcher import launcher
 from ranet.cli.research import evaluate, extract, train
-from ranet.cli.setup import doctor, launcher
 from ranet.cli.terminal import tell
 from ranet.cli.window import window
 from ranet_core import RanetError

@@ -14,11 +14,11 @@ from ranet.export.figure import check_map_path, save_score_map
 from ranet.export.formats import FORMATS, choose_format
 from ranet.export.tables import moment_fields
 from ranet.export.timeline import plain
+from ranet.home import absolute
 from ranet.library import MAX_TOP, Library
 from ranet.models import DEFAULT_MODEL
-from ranet.queries import Example, check_query
 from ranet.results import Moment, SearchResult
-from ranet.scan import absolute
+from ranet.search.request import Example, check_query
 from ranet.timecode import format_span
 from ranet_core import RanetError
 from ranet_core.files import read_text

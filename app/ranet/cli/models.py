@@ -9,8 +9,8 @@ import typer
 from feature_extractors.weights import format_size
 from ranet.cli.terminal import print_table, progress_bars, tell
 from ranet.home import Home
-from ranet.inventory import CHECKPOINTS_URL, WeightsInfo
-from ranet.models import DEFAULT_MODEL, Shelf
+from ranet.models import DEFAULT_MODEL, ModelManager
+from ranet.models.inventory import CHECKPOINTS_URL, WeightsInfo
 from ranet.models.presets import load_preset, preset_names
 
 app = typer.Typer(help="See, install and remove models.", no_args_is_help=True)
@@ -23,7 +23,7 @@ def _needs(missing: Sequence[WeightsInfo]) -> str:
 @app.command("list")
 def list_models() -> None:
     """Show the models, and the weights that they draw on."""
-    stock = Shelf(Home.locate()).inventory()
+    stock = ModelManager(Home.locate()).inventory()
     rows = [("MODEL", "STATE", "SIZE", "LICENCE", "")]
     for m in stock.models.values():
         rows.append(
@@ -63,7 +63,7 @@ def download(
     """Install weights, after which everything works offline. Run it again to resume."""
     names = names or [DEFAULT_MODEL]
     with progress_bars() as on_progress:
-        Shelf(Home.locate()).install(names, source, on_progress, custom)
+        ModelManager(Home.locate()).install(names, source, on_progress, custom)
     tell(f"Installed: {', '.join(names)}")
 
 
@@ -74,9 +74,9 @@ def import_checkpoint(
     preset: Annotated[str | None, typer.Option(help="Without it, the one that fits.")] = None,
 ) -> None:
     """Add a checkpoint as a model."""
-    shelf = Shelf(Home.locate())
-    shelf.import_checkpoint(file, name, preset)
-    stock = shelf.inventory()
+    models = ModelManager(Home.locate())
+    models.import_checkpoint(file, name, preset)
+    stock = models.inventory()
     model = stock.models[name]
     print(f"{name}: {model.description}; {_needs(stock.missing(model))}")
 
@@ -86,5 +86,5 @@ def remove(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A model, or weights.")],
 ) -> None:
     """Delete a model with its training run, or installed weights."""
-    Shelf(Home.locate()).remove(name)
+    ModelManager(Home.locate()).remove(name)
     tell(f"Removed: {name}")

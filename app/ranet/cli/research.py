@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from feature_extractors.catalogue import EXTRACTORS
+from feature_extractors.encoders import EXTRACTORS
 from ranet.cli.index import PathsArgument, print_results
 from ranet.cli.terminal import JsonOption, ModelOption, progress_bars, tell
 from ranet.models import DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from ranet_core.training import EpochReport
+    from ranet_core.training.paper import EpochReport
 
 Annotations = Annotated[
     Path,

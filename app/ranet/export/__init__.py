@@ -8,10 +8,9 @@ from pathlib import Path
 from ranet.export import clips, edl, fcp7, fcpxml, otio, tables
 from ranet.export.formats import FORMATS, choose_format
 from ranet.export.timeline import Media, Timeline
-from ranet.home import StrPath
+from ranet.home import StrPath, absolute
 from ranet.results import Moment
-from ranet.scan import absolute
-from ranet.store import explained
+from ranet.store import disk_errors
 from ranet_core import RanetError
 from ranet_core.files import replacing
 from ranet_core.progress import OnProgress, ignore_progress
@@ -50,7 +49,7 @@ def export_moments(
     files = _divided(moments, path, FORMATS[name].one_file_per)
     for file in files:
         check_destination(file, [moment.video for moment in moments])
-    with explained(path), ExitStack() as staged:
+    with disk_errors(path), ExitStack() as staged:
         for file, own in files.items():
             temporary = staged.enter_context(replacing(file))
             if name in TABLES:

@@ -9,10 +9,9 @@ import numpy as np
 
 from ranet.export import check_destination
 from ranet.export.timeline import plain
-from ranet.home import StrPath
+from ranet.home import StrPath, absolute
 from ranet.results import SearchResult
-from ranet.scan import absolute
-from ranet.store import explained
+from ranet.store import disk_errors
 from ranet.timecode import format_time, tick_seconds
 from ranet_core import RanetError, ScoreMap
 from ranet_core.files import replacing
@@ -42,7 +41,7 @@ def save_score_map(
         raise RanetError(f"Cannot save {path}: spoken hits have no score map.")
     scores, kind = result.scores[best.video], path.suffix.lower()[1:]
     shown = score_map or scores.map_for(best.start_seconds, best.end_seconds)
-    with explained(path), replacing(path) as temporary, temporary.open("wb") as file:
+    with disk_errors(path), replacing(path) as temporary, temporary.open("wb") as file:
         if kind == "npz":
             np.savez(file, scores=shown.scores, edges_seconds=shown.edges_seconds)
         elif kind == "csv":

@@ -1,4 +1,4 @@
-"""The window. `state` holds what is shown, `controller` changes it, and `views` draw it."""
+"""The window. `state` holds what is shown, `controllers` change it, and `views` draw it."""
 
 import ctypes
 import os

@@ -118,8 +118,8 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("The system's theme", "", lambda w: w.use_theme("")),
     ),
     "Mo&dels": (
-        Action("Manage models…", "Ctrl+Shift+M", lambda w: w.model_manager.show()),
-        Action("Set up I3D or C3D…", "", lambda w: w.model_manager.set_up.open()),
+        Action("Manage models…", "Ctrl+Shift+M", lambda w: w.models_dialog.show()),
+        Action("Set up I3D or C3D…", "", lambda w: w.models_dialog.set_up.open()),
         Action("Use a feature file…", "", lambda w: dialogs.ask_for_features(w, w.controller)),
     ),
     "&Help": (Action("Keyboard shortcuts", "? F1", lambda w: w.shortcut_sheet.show()),),

@@ -8,8 +8,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from ranet.gui.window import MainWindow
-from ranet.home import Home
-from ranet.logs import start_logging
+from ranet.home import Home, start_logging
 from ranet_resources import ICON
 
 

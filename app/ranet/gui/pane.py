@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ranet.inventory import DEFAULT_MODEL
-from ranet.queries import Example
+from ranet.models.inventory import DEFAULT_MODEL
 from ranet.results import Explanation, Moment, SearchResult, VideoScores
+from ranet.search.request import Example
 from ranet_core import ScoreMap
-from ranet_core.data.records import Window
+from ranet_core.records import Span
 
 NOISE_SHARE = 0.005
 ALWAYS_LISTED = 3
 
 
-def span_of(moment: Moment) -> Window:
+def span_of(moment: Moment) -> Span:
     return moment.start_seconds, moment.end_seconds
 
 
@@ -24,7 +24,7 @@ class Pane:
     model: str = DEFAULT_MODEL
     features_file: Path | None = None
     indexed: bool = False
-    indexed_spans: tuple[Window, ...] = ()
+    indexed_spans: tuple[Span, ...] = ()
     video: Path | None = None
     """The open one. The result may have moments in others."""
     query: str = ""
@@ -34,7 +34,7 @@ class Pane:
     result: SearchResult | None = None
     score_map: ScoreMap | None = None
     """The window that the heatmap shows."""
-    wanted_window: Window | None = None
+    wanted_window: Span | None = None
     """One to show instead, as soon as it has been scored."""
     explanation: Explanation | None = None
 
@@ -71,7 +71,7 @@ class Pane:
         if scores and moment and self.score_map and not self.score_map.cell(*span_of(moment)):
             self.show_window(scores.window_for(*span_of(moment)))
 
-    def show_window(self, window: Window) -> None:
+    def show_window(self, window: Span) -> None:
         found = (
             next((m for m in self.scores.maps if m.bounds == window), None) if self.scores else None
         )

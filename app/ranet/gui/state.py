@@ -10,12 +10,13 @@ from typing import Literal
 from feature_extractors.speech import Line
 from feature_extractors.video import VideoInfo
 from ranet.gui.pane import Pane, span_of
-from ranet.inventory import Inventory, WeightsInfo
-from ranet.queries import Only
+from ranet.models.inventory import Inventory, WeightsInfo
 from ranet.results import Listing, Moment, SearchResult
-from ranet_core.data.records import Annotation, Window
+from ranet.search.request import Only
+from ranet_core.data.records import Annotation
 from ranet_core.progress import Progress
 from ranet_core.ranking import temporal_iou
+from ranet_core.records import Span
 
 
 class Topic(Enum):
@@ -55,7 +56,7 @@ class ViewerState:
     kept_key: int | None = None
     explaining: bool = False
     # Topic.HOVER
-    hovered: Window | None = None
+    hovered: Span | None = None
     # Topic.PLAYBACK
     playhead_seconds: float = 0
     playing: bool = False
@@ -158,7 +159,7 @@ class ViewerState:
     def needs_indexing(self, pane: Pane) -> bool:
         return bool(self.video and self.can_search(pane) and not pane.indexed)
 
-    def true_spans(self, query: str) -> tuple[Window, ...]:
+    def true_spans(self, query: str) -> tuple[Span, ...]:
         """Return where the loaded annotations put a query."""
         return tuple(
             window
@@ -167,11 +168,11 @@ class ViewerState:
             for window in annotation.windows
         )
 
-    def describe_iou(self, query: str, span: Window) -> str:
+    def describe_iou(self, query: str, span: Span) -> str:
         truth = self.true_spans(query)
         return f"IoU {temporal_iou(span, truth).max():.2f}" if truth else ""
 
-    def describe_iou_with(self, true_span: Window) -> str:
+    def describe_iou_with(self, true_span: Span) -> str:
         """Say how well the selection overlaps one true span, if it does."""
         iou = temporal_iou(span_of(self.selection), true_span) if self.selection else 0
         return f"IoU {iou:.2f}" if iou else ""
@@ -227,7 +228,7 @@ class ViewerState:
                 pane.frame(moment)
         self.changed(Topic.SELECTION)
 
-    def hover(self, span: Window | None) -> None:
+    def hover(self, span: Span | None) -> None:
         if span != self.hovered:
             self.hovered = span
             self.changed(Topic.HOVER)

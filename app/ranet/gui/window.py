@@ -18,14 +18,14 @@ from PySide6.QtWidgets import (
 
 from ranet.gui import theme
 from ranet.gui.actions import LIKE_MENU, MENUS
-from ranet.gui.controller import Controller
-from ranet.gui.examples import dropped_files
+from ranet.gui.controllers.examples import dropped_files
+from ranet.gui.controllers.main import Controller
 from ranet.gui.playback.player import Player
 from ranet.gui.state import Topic, ViewerState
 from ranet.gui.views.banners import Banners
 from ranet.gui.views.dialogs import ExportDialog, ShortcutSheet
 from ranet.gui.views.map_panel import MapPanel
-from ranet.gui.views.models import ModelManager
+from ranet.gui.views.models import ModelsDialog
 from ranet.gui.views.query_bar import QueryBar
 from ranet.gui.views.results import ResultsPanel
 from ranet.gui.views.screen import PlayerPanel
@@ -110,7 +110,7 @@ class MainWindow(QMainWindow):
 
     def _make_views(self, controller: Controller) -> None:
         self.export_dialog: ExportDialog = ExportDialog(controller, self)
-        self.model_manager: ModelManager = ModelManager(controller, self)
+        self.models_dialog: ModelsDialog = ModelsDialog(controller, self)
         sections = {
             menu: [(a.text, a.keys) for a in actions if a.keys] for menu, actions in MENUS.items()
         }
@@ -121,7 +121,7 @@ class MainWindow(QMainWindow):
         self.maps = [MapPanel(controller, pane) for pane in (self.state.main, self.state.second)]
         self.timeline: Timeline = Timeline(controller)
         self.banners, self.welcome = Banners(controller), Welcome(controller)
-        self.query_bar.manage_models.connect(self.model_manager.show)
+        self.query_bar.manage_models.connect(self.models_dialog.show)
         self.query_bar.submitted.connect(self.results.focus)
 
     def _lay_out(self) -> None:

@@ -3,8 +3,8 @@
 Making a model imports no torch and loads no weights: that waits until it has work to do.
 """
 
-from ranet.inventory import DEFAULT_MODEL
+from ranet.models.inventory import DEFAULT_MODEL
+from ranet.models.manager import ModelManager
 from ranet.models.model import Answer, Model
-from ranet.models.shelf import Shelf
 
-__all__ = ["DEFAULT_MODEL", "Answer", "Model", "Shelf"]
+__all__ = ["DEFAULT_MODEL", "Answer", "Model", "ModelManager"]

@@ -8,8 +8,8 @@ import msgspec
 from safetensors import SafetensorError, safe_open
 
 from ranet.home import Home
-from ranet.inventory import DEFAULT_MODEL
-from ranet.store import explained
+from ranet.models.inventory import DEFAULT_MODEL
+from ranet.store import disk_errors
 from ranet_core import RanetError
 from ranet_core.config import Preset
 from ranet_core.files import replacing
@@ -45,7 +45,7 @@ def save_model(folder: Path, card: Card, state: dict[str, "Tensor"]) -> None:
 
     tensors = {key: tensor.detach().cpu().contiguous() for key, tensor in state.items()}
     metadata = {"version": str(FORMAT_VERSION), "card": msgspec.json.encode(card).decode()}
-    with explained(folder), replacing(folder / MODEL_FILE) as temporary:
+    with disk_errors(folder), replacing(folder / MODEL_FILE) as temporary:
         temporary.write_bytes(save(tensors, metadata))
 
 

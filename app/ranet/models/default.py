@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from feature_extractors.catalogue import FeatureSource
+from feature_extractors.encoders import FeatureSource
 from feature_extractors.video import Picture
 from ranet.home import Home
-from ranet.inventory import DEFAULT_MODEL, ModelInfo
+from ranet.models.inventory import DEFAULT_MODEL, ModelInfo
 from ranet.models.model import Answer, Place, Query, source_of
-from ranet.queries import Example
 from ranet.results import Explanation
+from ranet.search.request import Example
 from ranet_core import Footage
-from ranet_core.data.records import Window
+from ranet_core.records import Span
 from ranet_resources import DEFAULT_HEAD
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class DefaultModel:
         return self.ranker.fit(query, videos, places)
 
     def explain(
-        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Span, cell: tuple[int, int]
     ) -> Explanation:
         return self.ranker.explain(query, video, window, cell)
 

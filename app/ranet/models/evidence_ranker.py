@@ -15,7 +15,6 @@ from feature_extractors.weights import Weights
 from ranet.models.model import Answer, Place
 from ranet.results import Explanation, VideoScores
 from ranet_core import Footage
-from ranet_core.data.records import Window
 from ranet_core.head.corpus import BlockCache, Corpus
 from ranet_core.head.evidence import SIMILARITY_UNIT
 from ranet_core.head.network import EvidenceHead
@@ -24,6 +23,7 @@ from ranet_core.head.presence import PICTURE_MARGIN, PICTURE_THRESHOLDS, PICTURE
 from ranet_core.head.scoring import PICTURE_GAIN, PICTURE_OFFSET, Probe
 from ranet_core.head.search import Search
 from ranet_core.network.attention import watching
+from ranet_core.records import Span
 
 EXPLAINED_WORDS = 20
 RECOGNISED_AMONG, SAME_FRAME_CORRELATION = 128, 0.9
@@ -92,7 +92,7 @@ class EvidenceRanker:
         return _calibrated(peaks, self._threshold(query, len(places))).tolist()
 
     def explain(
-        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Span, cell: tuple[int, int]
     ) -> Explanation:
         def score(sentence: str) -> float:
             search = self.search(sentence, [video])

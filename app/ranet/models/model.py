@@ -6,19 +6,19 @@ from typing import Protocol
 
 import numpy as np
 
-from feature_extractors.catalogue import FeatureSource
+from feature_extractors.encoders import FeatureSource
 from feature_extractors.weights import Weights
-from ranet.inventory import ModelInfo
-from ranet.queries import Example
+from ranet.models.inventory import ModelInfo
 from ranet.results import Explanation, VideoScores
+from ranet.search.request import Example
 from ranet_core import Footage, RanetError
 from ranet_core.data.feature_files import FeatureFile
-from ranet_core.data.records import Window
 from ranet_core.errors import SetupError
+from ranet_core.records import Span
 
 Query = str | Example | np.ndarray
 """A sentence, a picture, or a unit vector like those of the videos."""
-Place = tuple[int, Window]
+Place = tuple[int, Span]
 """A span of one of the videos, which goes by its index."""
 
 
@@ -60,7 +60,7 @@ class Model(Protocol):
         """Say how well the picture matches at each place, from 0 to 1."""
 
     def explain(
-        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Span, cell: tuple[int, int]
     ) -> Explanation:
         """Explain one cell of one of the maps that `answer` gives."""
 

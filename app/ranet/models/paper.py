@@ -5,16 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from feature_extractors.catalogue import EXTRACTORS, FeatureSource
+from feature_extractors.encoders import EXTRACTORS, FeatureSource
 from feature_extractors.glove import glove_weights
 from ranet.home import Home
-from ranet.inventory import ModelInfo
 from ranet.models.card import MODEL_FILE, Card
+from ranet.models.inventory import ModelInfo
 from ranet.models.model import Answer, Place, Query
 from ranet.results import Explanation
 from ranet_core import Footage, RanetError
 from ranet_core.config import Preset
-from ranet_core.data.records import Window
+from ranet_core.records import Span
 
 if TYPE_CHECKING:
     from ranet.models.paper_ranker import PaperRanker
@@ -65,7 +65,7 @@ class PaperModel:
         return [self.ranker.fit(query, videos[video], span) for video, span in places]
 
     def explain(
-        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Span, cell: tuple[int, int]
     ) -> Explanation:
         return self.ranker.explain(query, video, window, cell)
 

@@ -14,11 +14,11 @@ from ranet.results import Explanation, VideoScores
 from ranet_core import Footage, RanetError, ScoreMap
 from ranet_core.checkpoints import load_strictly
 from ranet_core.config import Preset
-from ranet_core.data.records import Window
 from ranet_core.devices import choose_device
 from ranet_core.inference import WindowedVideo
 from ranet_core.network import RaNet
 from ranet_core.network.attention import watching
+from ranet_core.records import Span
 
 PREPARED_VIDEOS = 4
 
@@ -50,12 +50,12 @@ class PaperRanker:
         # These models were only ever shown queries that are present, so they cannot say more.
         return Answer(scores, float(len(words.unknown) < len(words.tokens)), notes)
 
-    def fit(self, query: str, video: Footage, span: Window) -> float:
+    def fit(self, query: str, video: Footage, span: Span) -> float:
         scores = self._scores(query, video)
         return float(np.interp(np.linspace(*span, 9), scores.times_seconds, scores.relevance).max())
 
     def explain(
-        self, query: str, video: Footage, window: Window, cell: tuple[int, int]
+        self, query: str, video: Footage, window: Span, cell: tuple[int, int]
     ) -> Explanation:
         words, grid = self.glove.encode(query), self.network.grid
         prepared = self._prepare(video)

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from feature_extractors.catalogue import FeatureSource
+from feature_extractors.encoders import FeatureSource
 from ranet.home import Home
-from ranet.indexer import Indexer, for_each_video
+from ranet.index.indexer import Indexer, for_each_video
+from ranet.index.scan import videos_under
 from ranet.results import IndexResult
-from ranet.scan import videos_under
 from ranet.store.catalogue import Catalogue
 from ranet.store.features import FeatureStore
 from ranet_core import RanetError
-from ranet_core.data.batches import Example, VideoFeatures
+from ranet_core.data.batches import LabelledQuery, VideoFeatures
 from ranet_core.data.feature_files import FeatureFile, feature_files
 from ranet_core.data.names import listing, match_videos
 from ranet_core.data.records import Annotation
@@ -35,7 +35,7 @@ def find_videos(queries: Queries, folder: Path) -> dict[str, Path]:
     return match_videos((query.video for query in queries), available, str(folder))
 
 
-def from_feature_files(queries: Queries, files: Mapping[str, FeatureFile]) -> list[Example]:
+def from_feature_files(queries: Queries, files: Mapping[str, FeatureFile]) -> list[LabelledQuery]:
     durations = {name: file.provenance.duration for name, file in files.items() if file.provenance}
     durations |= {q.video: q.duration_seconds for q in queries if q.duration_seconds}
     if unknown := [name for name in files if name not in durations]:
@@ -54,7 +54,7 @@ def from_videos(
     source: FeatureSource,
     home: Home,
     on_progress: OnProgress,
-) -> list[Example]:
+) -> list[LabelledQuery]:
     """Extract what the index lacks. The features stay there, for later runs and for searching."""
     catalogue, store = Catalogue(home.index), FeatureStore(home.index, source)
     index = partial(Indexer(catalogue, store, source).index, on_progress=on_progress)
@@ -79,7 +79,7 @@ def _stored_vectors(store: FeatureStore, video_id: str) -> NDArray[np.floating]:
     return snippets.vectors.copy()
 
 
-def _paired(queries: Queries, videos: Mapping[str, VideoFeatures]) -> list[Example]:
+def _paired(queries: Queries, videos: Mapping[str, VideoFeatures]) -> list[LabelledQuery]:
     late = [
         f"{query.sentence!r} in {query.video}"
         for query in queries
@@ -90,4 +90,4 @@ def _paired(queries: Queries, videos: Mapping[str, VideoFeatures]) -> list[Examp
         raise RanetError(
             f"These start after their video ends. Are times in seconds? {listing(late)}"
         )
-    return [Example(query, videos[query.video]) for query in queries]
+    return [LabelledQuery(query, videos[query.video]) for query in queries]

@@ -3,19 +3,19 @@
 from functools import lru_cache
 from pathlib import Path
 
-from ranet.home import StrPath
+from ranet.home import StrPath, absolute
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
 from ranet.models.model import check_extractor, check_features, source_of
 from ranet.models.paper import PaperModel
-from ranet.scan import absolute
 from ranet_core import Footage, RanetError, Snippets
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.predictions import read_predictions
-from ranet_core.data.records import Annotation, Window
+from ranet_core.data.records import Annotation
 from ranet_core.metrics import MAP_RANKS, mean_scores, query_scores
 from ranet_core.progress import OnProgress, Progress, ignore_progress
 from ranet_core.ranking import best_spans
+from ranet_core.records import Span
 
 
 def evaluate(
@@ -62,10 +62,10 @@ def _answers(
     is_video_folder: bool,
     padded_batches: bool,
     on_progress: OnProgress,
-) -> list[list[Window]]:
+) -> list[list[Span]]:
     # These import torch, which scoring a file of predictions does not need.
     from ranet.research import datasets
-    from ranet_core.data.batches import Examples, VideoFeatures
+    from ranet_core.data.batches import QueryDataset, VideoFeatures
     from ranet_core.inference import predict
 
     model = library.model
@@ -83,7 +83,7 @@ def _answers(
 
     if isinstance(model, PaperModel):
         ranker, preset = model.ranker, model.preset
-        data = Examples(examples, ranker.glove.vectors, preset.network)
+        data = QueryDataset(examples, ranker.glove.vectors, preset.network)
         size = preset.training.batch_size if padded_batches else None
         return predict(
             ranker.network, data, range(len(data)), model.nms_threshold, size, on_progress

@@ -8,13 +8,12 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from feature_extractors.catalogue import FeatureSource
+from feature_extractors.encoders import FeatureSource
 from feature_extractors.video import VideoReader
-from ranet.home import Home, StrPath
-from ranet.indexer import Indexer, for_each_video
+from ranet.home import Home, StrPath, absolute
+from ranet.index.indexer import Indexer, for_each_video
 from ranet.results import IndexResult
-from ranet.scan import absolute
-from ranet.store import explained
+from ranet.store import disk_errors
 from ranet.store.catalogue import Catalogue
 from ranet.store.features import FeatureStore
 from ranet_core import RanetError
@@ -94,7 +93,7 @@ class _Extraction:
         made = Provenance(
             name, duration, source.name, source.identity, self._decoder, entry.video_id
         )
-        with explained(self.out):
+        with disk_errors(self.out):
             # Features without their line would pass for someone else's, so the line comes first.
             (self.out / f"{name}.npy").unlink(missing_ok=True)
             with (self.out / MANIFEST).open("ab") as manifest:
@@ -115,7 +114,7 @@ class _Extraction:
         loose = {name: file for name, file in files.items() if file.provenance and not file.dataset}
         if not loose:
             return
-        with explained(self.out), replacing(self.out / PACKED) as temporary:
+        with disk_errors(self.out), replacing(self.out / PACKED) as temporary:
             if (self.out / PACKED).exists():
                 shutil.copyfile(self.out / PACKED, temporary)
             with h5py.File(temporary, "a") as packed:

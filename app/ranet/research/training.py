@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from msgspec.structs import replace
 
-from feature_extractors.catalogue import FeatureSource
+from feature_extractors.encoders import FeatureSource
 from feature_extractors.glove import WORD_SIZE, Glove
-from ranet.home import Home, StrPath
-from ranet.models import DEFAULT_MODEL, Shelf
+from ranet.home import Home, StrPath, absolute
+from ranet.models import DEFAULT_MODEL, ModelManager
 from ranet.models.card import Card, model_folder, save_model
 from ranet.models.presets import load_preset
-from ranet.scan import absolute
-from ranet.store import explained
+from ranet.store import disk_errors
 from ranet_core import RanetError
 from ranet_core.config import Preset
 from ranet_core.data.annotations import read_annotations
@@ -27,7 +26,7 @@ from ranet_core.files import replacing
 from ranet_core.progress import OnProgress, ignore_progress
 
 if TYPE_CHECKING:
-    from ranet_core.training import EpochReport
+    from ranet_core.training.paper import EpochReport
 
 HELD_OUT_SHARE = 0.1
 RUN_FILE = "run.json"
@@ -74,12 +73,12 @@ def train(
         )
 
     from ranet.research import datasets
-    from ranet_core.data.batches import Examples
-    from ranet_core.team import join_team
-    from ranet_core.training import Trainer, default_precision
+    from ranet_core.data.batches import QueryDataset
+    from ranet_core.training.paper import Trainer, default_precision
+    from ranet_core.training.processes import join_processes
 
     places = Home.locate(home)
-    shelf, folder = Shelf(places), model_folder(places, name)
+    models, folder = ModelManager(places), model_folder(places, name)
     chosen = _with_overrides(
         load_preset(preset), epochs=epochs, batch_size=batch_size, learning_rate=learning_rate
     )
@@ -87,32 +86,32 @@ def train(
     learn, check = _split(labelled.annotations, validation, seed)
     queries = [*learn, *check]
 
-    with join_team(device) as team:
-        if name in shelf.weights or (folder.exists() and not resume):
+    with join_processes(device) as processes:
+        if name in models.weights or (folder.exists() and not resume):
             raise RanetError(f"The name {name!r} is taken. Choose another, or go on with --resume.")
         if resume and not (folder / RUN_FILE).exists():
             raise RanetError(f"There is no run called {name!r} to resume.")
-        progress = on_progress if team.leads else ignore_progress
+        progress = on_progress if processes.leads else ignore_progress
         if features is not None and videos is None and extractor is None:
             files = datasets.find_feature_files(queries, absolute(features))
             examples = datasets.from_feature_files(queries, files)
             extractor, identity = _common_origin(list(files.values()))
-            shelf.install(["glove"], on_progress=progress)
+            models.install(["glove"], on_progress=progress)
         elif (
             videos is not None and features is None and (extractor := extractor or chosen.extractor)
         ):
             found = datasets.find_videos(queries, absolute(videos))
             source = FeatureSource(extractor, places.weights, places.cache)
-            shelf.install(["glove", source.weights.name], on_progress=progress)
-            share = dict(list(found.items())[team.rank :: team.size])
+            models.install(["glove", source.weights.name], on_progress=progress)
+            share = dict(list(found.items())[processes.rank :: processes.size])
             datasets.from_videos([], share, source, places, progress)
-            team.gather([])
+            processes.gather([])
             examples = datasets.from_videos(queries, found, source, places, progress)
             identity = source.identity
         else:
             raise RanetError("Give either features, or videos with the extractor to use on them.")
 
-        glove, width = Glove(shelf.weights["glove"]), examples[0].video.read().shape[1]
+        glove, width = Glove(models.weights["glove"]), examples[0].video.read().shape[1]
         chosen = replace(
             chosen,
             network=replace(chosen.network, feature_size=width, word_size=WORD_SIZE),
@@ -122,8 +121,8 @@ def train(
             features="",
         )
         card = Card("trained", preset, chosen, identity, glove.about[0])
-        team.gather([])  # Everyone has seen whether the folder existed.
-        if resume or team.leads:
+        processes.gather([])  # Everyone has seen whether the folder existed.
+        if resume or processes.leads:
             _record_run(folder, card, seed, learn, check)
 
         def finish_epoch(report: "EpochReport") -> None:
@@ -132,13 +131,18 @@ def train(
             on_epoch(report)
 
         trainer = Trainer(
-            chosen, folder, team, seed, precision or default_precision(team.device), workers
+            chosen,
+            folder,
+            processes,
+            seed,
+            precision or default_precision(processes.device),
+            workers,
         )
         learning, checking = (
-            Examples(part, glove.vectors, chosen.network)
+            QueryDataset(part, glove.vectors, chosen.network)
             for part in (examples[: len(learn)], examples[len(learn) :])
         )
-        with explained(folder):
+        with disk_errors(folder):
             trainer.run(learning, checking, labelled.ties_hit, finish_epoch, progress)
     return folder
 
@@ -190,7 +194,7 @@ def _record_run(
     del preset["training"]["epochs"], fields["preset_name"]
     data = hashlib.sha256(msgspec.json.encode([learn, check])).hexdigest()
     run = msgspec.json.encode({**fields, **preset, "seed": seed, "annotations": data})
-    with explained(folder):
+    with disk_errors(folder):
         if not (folder / RUN_FILE).exists():
             with replacing(folder / RUN_FILE) as temporary:
                 temporary.write_bytes(run)

@@ -6,17 +6,16 @@ from functools import cache
 from pathlib import Path
 
 from feature_extractors.siglip.text import SiglipTextEncoder
-from ranet.home import StrPath
+from ranet.home import StrPath, absolute
 from ranet.library import Library
 from ranet.models.card import Card, model_folder, save_model
 from ranet.research.datasets import find_videos, require_all
-from ranet.scan import absolute
 from ranet_core import RanetError
 from ranet_core.data.annotations import read_annotations
 from ranet_core.head.network import EvidenceHead
-from ranet_core.head.tuning import Lesson, tune_head
 from ranet_core.progress import OnProgress
-from ranet_core.training import EpochReport
+from ranet_core.training.paper import EpochReport
+from ranet_core.training.tuning import TuningQuery, tune_head
 from ranet_resources import DEFAULT_HEAD
 
 EPOCHS, LEARNING_RATE = 20, 1e-3
@@ -58,14 +57,14 @@ def tune_default(
         vectors = SiglipTextEncoder(library.model.text_weights).encode(
             [q.sentence for q in queries]
         )
-        lessons = [
-            Lesson(features(files[query.video]), vector.clone(), query.windows)
+        labelled = [
+            TuningQuery(features(files[query.video]), vector.clone(), query.windows)
             for query, vector in zip(queries, vectors, strict=True)
         ]
         head, folder = EvidenceHead.load(DEFAULT_HEAD), model_folder(library.home, name)
         settings = (epochs or EPOCHS, learning_rate or LEARNING_RATE, seed)
         tune_head(
-            head, lessons[: len(learn)], lessons[len(learn) :], *settings, on_epoch, on_progress
+            head, labelled[: len(learn)], labelled[len(learn) :], *settings, on_epoch, on_progress
         )
         save_model(
             folder, Card("tuned", "default", None, library.model.trained_on), head.state_dict()

@@ -9,7 +9,7 @@ from ranet_core.errors import SetupError
 
 
 @contextmanager
-def explained(location: Path) -> Iterator[None]:
+def disk_errors(location: Path) -> Iterator[None]:
     """Turn a full disk, a missing permission or a damaged database into a message."""
     try:
         yield

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ranet.store import explained
+from ranet.store import disk_errors
 from ranet_core import RanetError
 
 BUSY_SECONDS = 30
@@ -16,7 +16,7 @@ class Database:
 
     def __init__(self, path: Path, schema: str, version: int) -> None:
         self._path = path
-        with explained(path.parent):
+        with disk_errors(path.parent):
             path.parent.mkdir(parents=True, exist_ok=True)
         with self.transaction() as database:
             (found,) = database.execute("PRAGMA user_version").fetchone()
@@ -34,7 +34,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with (
-            explained(self._path),
+            disk_errors(self._path),
             closing(sqlite3.connect(self._path, BUSY_SECONDS)) as database,
             database,
         ):

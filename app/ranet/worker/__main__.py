@@ -10,9 +10,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import lru_cache
 from typing import BinaryIO
 
-from ranet.home import Home
+from ranet.home import Home, start_logging
 from ranet.library import Library
-from ranet.logs import start_logging
 from ranet.worker.messages import Advanced, Cancel, Done, Failed, Message, Start, pack, unpack
 from ranet_core import RanetError
 from ranet_core.progress import Progress

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 from feature_extractors.speech import Line
 from ranet.export import export_moments
 from ranet.export.figure import save_score_map
-from ranet.inventory import Inventory
-from ranet.queries import Example, Only
+from ranet.models.inventory import Inventory
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
+from ranet.search.request import Example, Only
 from ranet_core import ScoreMap
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.names import video_id
-from ranet_core.data.records import Annotation, Window
+from ranet_core.data.records import Annotation
 from ranet_core.errors import NothingIndexedError
 from ranet_core.progress import OnProgress, Progress
+from ranet_core.records import Span
 
 if TYPE_CHECKING:
     from ranet.library import Library
@@ -188,7 +189,7 @@ class Survey(Job[Surveyed | None]):
 @dataclass(frozen=True)
 class Explain(Job[Explanation]):
     moment: Moment
-    window: Window
+    window: Span
 
     def run(self, library: "Library", on_progress: OnProgress) -> Explanation:
         return library.explain(self.moment, self.window)

@@ -13,7 +13,7 @@ def test_guided_set_up_imports_and_then_downloads(
     file_server.files["/stanfordnlp/glove/resolve/main/glove.6B.zip"] = "\n".join(lines).encode()
     monkeypatch.setenv("HF_ENDPOINT", file_server.url)
     window = open_window()
-    state, dialog = window.state, window.model_manager.set_up
+    state, dialog = window.state, window.models_dialog.set_up
     qtbot.waitUntil(lambda: state.inventory is not None, timeout=PATIENCE)
     dialog.open()
     dialog.choices["tacos/dynamic+gat"].setChecked(True)

@@ -74,7 +74,7 @@ def test_resuming_mid_epoch_is_exact(dataset, tmp_path, monkeypatch):
         if "epoch 2" in progress.task and progress.done == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("ranet_core.training.SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr("ranet_core.training.paper.SAVE_EVERY_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         research.train(name="broken", on_progress=interrupt, **settings)
     epochs = []

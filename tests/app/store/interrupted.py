@@ -9,7 +9,7 @@ import sys
 from itertools import count
 from pathlib import Path
 
-from feature_extractors.catalogue import FeatureSource
+from feature_extractors.encoders import FeatureSource
 from ranet import Library, RanetError
 from stand_in import StandIn
 

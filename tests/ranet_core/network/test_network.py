@@ -6,10 +6,11 @@ from msgspec.structs import replace
 from safetensors.torch import load_file
 
 from direct_form import DirectForm
-from ranet_core.loss import iou_map, scaled_iou_loss
+from ranet_core.data.batches import iou_map
 from ranet_core.network import RaNet, RaNetConfig
 from ranet_core.network.choices import span_means
 from ranet_core.network.grid import CandidateGrid, candidate_mask
+from ranet_core.training.loss import scaled_iou_loss
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 SMALL = RaNetConfig(24, 32, (7, 4, 4), snippets=64, hidden_size=32, graph_groups=4, word_size=20)

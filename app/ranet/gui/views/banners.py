@@ -9,11 +9,11 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog, QFrame, QProgressBar, QWidget
 
 from feature_extractors.weights import format_size
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.state import Topic
 from ranet.gui.views.dialogs import ask_for_features
 from ranet.gui.views.widgets import button, label, lay_out, row, shrinking
-from ranet.inventory import WeightsInfo
+from ranet.models.inventory import WeightsInfo
 from ranet.timecode import format_time
 from ranet_core.progress import Progress
 

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFileDialog, QFormLayout,
 
 from ranet.export.figure import SUFFIXES
 from ranet.export.formats import FORMATS
-from ranet.gui.controller import Controller
-from ranet.gui.examples import IMAGE_SUFFIXES
+from ranet.gui.controllers.examples import IMAGE_SUFFIXES
+from ranet.gui.controllers.main import Controller
 from ranet.gui.views.widgets import STRETCH, button, column, label, lay_out, offer, picker, row
 from ranet.results import Moment
 from ranet_core.suffixes import VIDEO_SUFFIXES

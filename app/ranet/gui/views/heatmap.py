@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 
 from ranet.gui import theme
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.pane import Pane, span_of
 from ranet.gui.state import Topic
 from ranet.gui.views.drawing import RANK_PIXELS, draw_rank, pane_colour, rank_box

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QTableView, QWidget
 
 from feature_extractors.weights import format_size
 from ranet.gui import theme
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.state import Topic
 from ranet.gui.views.dialogs import ask_for_folder
 from ranet.gui.views.moment_list import Index

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from ranet.gui import theme
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.pane import Pane, span_of
 from ranet.gui.state import Topic
 from ranet.gui.stills import Still
@@ -14,7 +14,7 @@ from ranet.gui.views.heatmap import SIDE_PIXELS, Heatmap
 from ranet.gui.views.results import describe_status
 from ranet.gui.views.widgets import Panel, label, row, shrinking, switch
 from ranet.timecode import format_span
-from ranet_core.data.records import Window
+from ranet_core.records import Span
 
 FRAME = QSize(64, 36)
 WORD_PIXELS = 22
@@ -26,7 +26,7 @@ class SpanEnds(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self.span: Window | None = None
+        self.span: Span | None = None
         self.setFixedSize(2 * FRAME.width() + 3, FRAME.height())
         self.setAccessibleName("First and last frames")
         controller.stills.arrived.connect(self.update)
@@ -188,7 +188,7 @@ class MapPanel(Panel):
         )
         self.read_out.setText(text if shown else "")
 
-    def _describe(self, span: Window) -> str:
+    def _describe(self, span: Span) -> str:
         shown = self._pane.score_map
         rank = next((index + 1 for index, m in self._pane.moments_here if span_of(m) == span), 0)
         cell = shown.cell(*span) if shown else None

@@ -16,11 +16,11 @@ from PySide6.QtWidgets import (
 )
 
 from feature_extractors.weights import format_size
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.state import Topic
 from ranet.gui.views.banners import Banners, describe_downloads
 from ranet.gui.views.widgets import STRETCH, button, confirm, label, lay_out, row, shrinking
-from ranet.inventory import CHECKPOINTS_URL, DEFAULT_MODEL
+from ranet.models.inventory import CHECKPOINTS_URL, DEFAULT_MODEL
 
 CHECKPOINT_FILTER = "Checkpoints (*.pkl *.pt *.pth);;All files (*)"
 GUIDED = {
@@ -32,7 +32,7 @@ GUIDED = {
 }
 
 
-class ModelManager(QDialog):
+class ModelsDialog(QDialog):
     def __init__(self, controller: Controller, parent: QWidget) -> None:
         super().__init__(parent)
         self._models, self._state = controller.models, controller.state

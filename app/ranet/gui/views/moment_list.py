@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QDrag, QFont, QGuiApplication, QImage, QPainte
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from ranet.gui import theme
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.pane import span_of
 from ranet.gui.state import Topic
 from ranet.gui.stills import Still

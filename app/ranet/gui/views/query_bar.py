@@ -8,8 +8,8 @@ from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QIcon, QKeyEvent, QKeySequence, QPixmap
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
-from ranet.gui.controller import Controller
-from ranet.gui.examples import Examples
+from ranet.gui.controllers.examples import Examples
+from ranet.gui.controllers.main import Controller
 from ranet.gui.images import to_image
 from ranet.gui.pane import Pane
 from ranet.gui.state import Topic
@@ -25,8 +25,8 @@ from ranet.gui.views.widgets import (
     row,
     switch,
 )
-from ranet.queries import Example, Only
-from ranet.scan import absolute
+from ranet.home import absolute
+from ranet.search.request import Example, Only
 from ranet_resources import SAMPLE_QUERIES, SAMPLE_VIDEO
 
 TYPING_PAUSE_MILLISECONDS = 200

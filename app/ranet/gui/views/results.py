@@ -5,7 +5,7 @@ from typing import Final
 
 from PySide6.QtWidgets import QLineEdit, QTabBar
 
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.pane import Pane
 from ranet.gui.state import Topic, ViewerState
 from ranet.gui.views.library_panel import LibraryPanel

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFontDatabase, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QRubberBand, QWidget
 
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.playback.player import SPEEDS
 from ranet.gui.state import Topic
 from ranet.gui.views.drawing import draw_fitted, fill_rounded, fitted

@@ -12,14 +12,14 @@ from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPen, QWheelEve
 from PySide6.QtWidgets import QScrollBar
 
 from ranet.gui import theme
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.pane import Pane, span_of
 from ranet.gui.state import Topic
 from ranet.gui.views.drawing import RANK_PIXELS, draw_rank, fill_rounded, pane_colour
 from ranet.gui.views.filmstrip import Preview, draw_filmstrip
 from ranet.gui.views.plots import TimePlot
 from ranet.results import Moment
-from ranet_core.data.records import Window
+from ranet_core.records import Span
 
 LANE_PIXELS, STRIP_PIXELS, CURVE_PIXELS, WINDOW_PIXELS, AXIS_PIXELS = 20, 36, 34, 10, 20
 GRIP_PIXELS = 5
@@ -55,7 +55,7 @@ class Timeline(TimePlot):
         self._state.watch(repaint, Topic.SELECTION, Topic.HOVER, Topic.STATUS, Topic.KEPT)
 
     @property
-    def shown(self) -> Window:
+    def shown(self) -> Span:
         first, last = self.view_box.viewRange()[0]
         return first, last
 
@@ -184,7 +184,7 @@ class Timeline(TimePlot):
         )
         return next(hits, None)
 
-    def _box(self, span: Window, top: float = 0, height: float = 1000) -> QRectF:
+    def _box(self, span: Span, top: float = 0, height: float = 1000) -> QRectF:
         """Far-off edges are brought near, since painting a huge shape is slow."""
         left, right = (min(max(self.to_pixels(at).x(), -99), self.width() + 99) for at in span)
         return QRectF(left, top, right - left, height)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex, QStringListModel, Qt
 from PySide6.QtWidgets import QListView
 
 from feature_extractors.speech import Line
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.state import Topic
 from ranet.timecode import format_time
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 
-from ranet.gui.controller import Controller
+from ranet.gui.controllers.main import Controller
 from ranet.gui.state import Topic
 from ranet.gui.views.dialogs import ask_for_folder, ask_for_videos
 from ranet.gui.views.widgets import STRETCH, Panel, button, label, row

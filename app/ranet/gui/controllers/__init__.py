@@ -1,0 +1,1 @@
+"""What changes the window's state. `main` holds the others, and the views call them."""

@@ -1,0 +1,69 @@
+"""Sending moments and maps out of the window."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication
+
+from ranet.gui.controllers.tasks import Tasks
+from ranet.gui.controllers.worker_client import WorkerClient
+from ranet.gui.pane import span_of
+from ranet.gui.state import ViewerState
+from ranet.home import Home
+from ranet.results import Moment
+from ranet.timecode import camera_time, format_time
+from ranet.worker import jobs
+
+
+class Exporter:
+    """Exports run beside indexing, one at a time."""
+
+    def __init__(self, state: ViewerState, worker: WorkerClient, home: Home) -> None:
+        self._state, self._clips_folder = state, home.user / "dragged clips"
+        self.tasks = Tasks(state, worker, "export")
+
+    def export(
+        self, moments: Sequence[Moment], path: Path, file_format: str, handles_seconds: float = 0
+    ) -> None:
+        self._start(jobs.Export(tuple(moments), path, file_format, handles_seconds), self._announce)
+
+    def save_map(self, path: Path) -> None:
+        pane = self._state.main
+        if pane.result and pane.score_map:
+            truth = self._state.true_spans(pane.result.query)
+            self._start(jobs.SaveMap(pane.result, path, pane.score_map, truth), self._announce)
+
+    def clip_for_dragging(self, moment: Moment, on_ready: Callable[[Path], None]) -> None:
+        """Make a clip that stays, since an editor links to the file that is dropped on it."""
+        try:
+            source = (moment.video, moment.video.stat().st_mtime_ns, span_of(moment))
+            self._clips_folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            self._state.complain(f"Cannot use {error.filename}: {error.strerror}.")
+            return
+        tag = hashlib.sha256(ascii(source).encode()).hexdigest()[:8]
+        path = (
+            self._clips_folder / f"{moment.video.stem[:50]} {moment.start_seconds:.1f}s {tag}.mp4"
+        )
+        if path.exists():
+            on_ready(path)
+        else:
+            self._start(jobs.Export((moment,), path, "mp4"), lambda _: on_ready(path))
+
+    def copy_time_code(self) -> None:
+        """Copy the playhead's time, as the camera labelled it if it did."""
+        info, seconds = self._state.info, self._state.playhead_seconds
+        text = camera_time(info, seconds) if info and info.timecode else format_time(seconds, 3)
+        QGuiApplication.clipboard().setText(text)
+        self._state.announce(f"Copied {text}")
+
+    def _start(self, job: jobs.Job[list[Path]], on_done: Callable[[list[Path]], None]) -> None:
+        if self.tasks.running:
+            self._state.complain("An export is still running. Wait for it, or cancel it.")
+        else:
+            self.tasks.start(job, on_done)
+
+    def _announce(self, files: list[Path]) -> None:
+        what = files[0] if len(files) == 1 else f"{len(files)} files in {files[0].parent}"
+        self._state.announce(f"Saved {what}")

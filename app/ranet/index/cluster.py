@@ -1,0 +1,77 @@
+"""Handing videos to Dask workers that see the same storage. They never touch the catalogue."""
+
+import uuid
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from feature_extractors.encoders import FeatureSource
+from ranet.home import Home
+from ranet.index.indexer import Indexer, attempt, each_video
+from ranet.index.pictures import Extraction
+from ranet.results import IndexResult
+from ranet.store.entry import Entry
+from ranet.store.features import FeatureStore
+from ranet_core import RanetError
+from ranet_core.errors import SetupError
+from ranet_core.progress import OnProgress, Progress
+
+CONNECT_SECONDS = 10
+
+
+def index_on_cluster(
+    address: str, indexer: Indexer, home: Home, paths: Iterable[Path], on_progress: OnProgress
+) -> Iterator[IndexResult]:
+    """A video whose worker dies goes to another, which resumes it."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise SetupError("A cluster needs Dask: pip install '.[cluster]'") from error
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SetupError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+    entries: dict[Any, Entry] = {}
+
+    def hand_over(video: Path) -> IndexResult | None:
+        with indexer.noting_failure(video):
+            entry = indexer.admit(video)
+        if indexer.source.weights.installed and (whole := indexer.store.whole(entry.video_id)):
+            return indexer.finish(entry, IndexResult(video, "unchanged", whole.end_seconds))
+        key = f"index-{uuid.uuid4().hex}"
+        entries[client.submit(_extract, home, indexer.source.name, entry, key=key)] = entry
+        return None
+
+    def collect(future: Any, video: Path) -> IndexResult:
+        with indexer.noting_failure(video):
+            try:
+                result = future.result()
+            except distributed.KilledWorker as error:
+                raise RanetError(f"Cannot index {video}: its workers keep stopping.") from error
+            except (OSError, CancelledError) as error:
+                raise SetupError(f"Lost the cluster at {address}. Run it again.") from error
+        if indexer.store.whole(entries[future].video_id) is None:
+            raise SetupError(f"The workers do not share {home.index} with this machine.")
+        return indexer.finish(entries[future], result)
+
+    with client:
+        for video in each_video(paths):
+            if result := attempt(hand_over, video) if isinstance(video, Path) else video:
+                yield result
+        on_progress(Progress("Indexing on the cluster", 0, len(entries)))
+        for done, future in enumerate(distributed.as_completed(entries, loop=client.loop), start=1):
+            yield attempt(partial(collect, future), entries[future].path)
+            on_progress(Progress("Indexing on the cluster", done, len(entries)))
+
+
+def _extract(home: Home, extractor: str, entry: Entry) -> IndexResult:
+    source = _source(home, extractor)
+    return Extraction(entry, FeatureStore(home.index, source), source).run()
+
+
+@lru_cache(1)
+def _source(home: Home, extractor: str) -> FeatureSource:
+    """A worker loads the weights once."""
+    return FeatureSource(extractor, home.weights, home.cache)

@@ -1,0 +1,160 @@
+"""Keeping videos' subtitles and transcriptions in the index."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from feature_extractors.speech import Line, whisper_weights
+from feature_extractors.speech.subtitles import SIDECAR_SUFFIXES, read_embedded, read_sidecar
+from feature_extractors.video import VideoInfo, VideoReader
+from ranet.home import Home
+from ranet.store import disk_errors
+from ranet.store.entry import Entry
+from ranet.store.words import DONE, EMBEDDED, TRANSCRIPT, Track, WordStore
+from ranet_core import RanetError
+from ranet_core.errors import SetupError
+from ranet_core.files import holding
+from ranet_core.progress import OnProgress, Progress
+from ranet_core.suffixes import VIDEO_SUFFIXES
+
+if TYPE_CHECKING:
+    from feature_extractors.speech.whisper import Transcriber
+
+SETTLED_SECONDS = 3
+"""A folder's time is coarse, so a change this soon after another may not show in it."""
+
+
+class SpeechIndexer:
+    def __init__(self, store: WordStore, home: Home) -> None:
+        self._store, self._home = store, home
+
+    def index(
+        self, entry: Entry, transcribe: bool, on_progress: OnProgress
+    ) -> tuple[bool, list[str]]:
+        """Return whether anything was transcribed, and what went wrong. Neither stops a search."""
+        try:
+            tracks = self._store.tracks(entry.video_id)
+            if not any(track.source == EMBEDDED for track in tracks):
+                self._read_embedded(entry)
+            problems = list(self._read_sidecars(entry, tracks))
+            is_new = transcribe and bool(self.unheard([entry]))
+            if is_new:
+                self._transcribe(entry, on_progress)
+        except SetupError:
+            raise
+        except RanetError as error:
+            return False, [str(error)]
+        own = self._store.tracks(entry.video_id) if transcribe else []
+        return is_new, problems + [t.problem for t in own if t.source == TRANSCRIPT and t.problem]
+
+    def read_sidecars(self, entries: Iterable[Entry]) -> None:
+        """Take in what has been edited, added or deleted beside videos that are indexed."""
+        tracks = defaultdict(list)
+        for track in self._store.tracks():
+            tracks[track.video_id].append(track)
+        for entry in entries:
+            if entry.video_id in tracks:
+                list(self._read_sidecars(entry, tracks[entry.video_id]))
+
+    def unheard(self, entries: Sequence[Entry]) -> list[Path]:
+        """Return the videos that have neither subtitles nor a whole transcription."""
+        tracks = self._store.tracks(entries[0].video_id if len(entries) == 1 else None)
+        heard = {t.video_id for t in tracks if (t.source, t.version) == (TRANSCRIPT, DONE)}
+        heard |= self._store.spoken_videos(subtitled=True)
+        return [entry.path for entry in entries if entry.video_id not in heard]
+
+    def _read_embedded(self, entry: Entry) -> None:
+        for number, lines in enumerate(read_embedded(entry.path, _info(entry.path)), start=1):
+            self._store.put(Track(entry.video_id, b"%s %d" % (EMBEDDED, number)), lines)
+        self._store.put(Track(entry.video_id, EMBEDDED), [])
+
+    def _read_sidecars(self, entry: Entry, tracks: Sequence[Track]) -> Iterator[str]:
+        known = {t.source: t for t in tracks if not t.source.startswith((EMBEDDED, TRANSCRIPT))}
+        for path in _sidecars(entry.path):
+            with suppress(OSError):
+                status, track = path.stat(), known.pop(os.fsencode(path), None)
+                version = f"{status.st_size} {status.st_mtime_ns}"
+                if track is None or track.version != version or track.problem:
+                    track = self._read_sidecar(entry, path, version, track)
+                yield from filter(None, [track.problem])
+        for source in known:  # One beside a copy of the video stays, for as long as it exists.
+            if not os.path.exists(source):
+                self._store.remove([entry.video_id], source)
+
+    def _read_sidecar(self, entry: Entry, path: Path, version: str, old: Track | None) -> Track:
+        lines: list[Line] = []
+        try:
+            lines, problem = read_sidecar(path, _info(entry.path)), ""
+        except RanetError as error:
+            problem = str(error)
+        if (track := Track(entry.video_id, os.fsencode(path), version, problem)) != old:
+            self._store.put(track, lines)
+        return track
+
+    def _transcribe(self, entry: Entry, on_progress: OnProgress) -> None:
+        info, video_id = _info(entry.path), entry.video_id
+        if not info.sound_tracks:
+            problem = f"Cannot transcribe {entry.path}: it has no sound track."
+            self._store.put(Track(video_id, TRANSCRIPT, DONE, problem), [])
+            return
+        task, weights = f"Transcribing {entry.path.name}", whisper_weights()
+        lock = FileLock(self._home.cache / "transcribing" / video_id)
+        with disk_errors(self._home.cache), holding(lock, Progress(task), on_progress):
+            try:
+                weights.download(on_progress)
+            except RanetError as error:
+                raise SetupError(str(error)) from error
+            on_progress(Progress(task))
+            tracks = self._store.tracks(video_id)
+            reached = next((t.version for t in tracks if t.source == TRANSCRIPT), "0")
+            if reached == DONE:
+                return
+            heard = self._transcriber.transcribe(entry.path, info.origin_seconds, float(reached))
+            for lines, seconds in heard:
+                self._store.put(Track(video_id, TRANSCRIPT, str(seconds)), lines, extend=True)
+                on_progress(Progress(task, seconds, max(seconds, info.duration_seconds)))
+            if entry.is_current():  # Or else the sound ended because its drive went away.
+                self._store.put(Track(video_id, TRANSCRIPT), [], extend=True)
+
+    @cached_property
+    def _transcriber(self) -> "Transcriber":
+        from feature_extractors.speech.whisper import Transcriber
+
+        return Transcriber(whisper_weights(), self._home.cache)
+
+
+def _info(path: Path) -> VideoInfo:
+    with VideoReader(path, threads=1) as video:
+        return video.info
+
+
+def _sidecars(video: Path) -> Sequence[Path]:
+    """Return files such as `talk.srt`, `talk.en.vtt` and `talk.mp4.srt`, for `talk.mp4`."""
+    try:
+        changed, now = video.parent.stat().st_mtime, time.time()
+        is_settled = abs(now - changed) > SETTLED_SECONDS
+        found = _sidecars_by_stem(video.parent, changed if is_settled else now)
+    except OSError:
+        return ()
+    return found.get(video.stem.lower(), ())
+
+
+@lru_cache(16)
+def _sidecars_by_stem(folder: Path, version: float) -> Mapping[str, list[Path]]:
+    """Give each file to the video with the longest name that fits, so `a.2.srt` is not `a`'s."""
+    names = [(name, *os.path.splitext(name.lower())) for name in sorted(os.listdir(folder))]
+    stems = {stem for _, stem, suffix in names if suffix in VIDEO_SUFFIXES}
+    found = defaultdict(list)
+    for name, stem, suffix in names:
+        if suffix in SIDECAR_SUFFIXES:
+            while stem not in stems and "." in stem:
+                stem = stem.rpartition(".")[0]
+            found[stem].append(folder / name)
+    return found

@@ -1,0 +1,118 @@
+"""The models and weights of one home: listing, opening, installing and removing them."""
+
+import shutil
+from collections.abc import Iterable
+
+from feature_extractors.encoders import all_weights
+from feature_extractors.weights import Weights
+from ranet.home import Home, StrPath, absolute
+from ranet.models.card import MODEL_FILE, Card, model_folder, read_card, save_model
+from ranet.models.default import DefaultModel
+from ranet.models.inventory import DEFAULT_MODEL, Inventory, ModelInfo, PresetInfo, WeightsInfo
+from ranet.models.model import Model
+from ranet.models.paper import PaperModel, weights_needed
+from ranet.models.presets import load_preset, preset_names
+from ranet.store import disk_errors
+from ranet_core import RanetError
+from ranet_core.progress import OnProgress, ignore_progress
+
+
+class ModelManager:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self.weights = all_weights(home.weights)
+
+    def names(self) -> list[str]:
+        stored = self._home.models.glob(f"*/{MODEL_FILE}")
+        return [DEFAULT_MODEL, *sorted(path.parent.name for path in stored)]
+
+    def open(self, name: str) -> Model:
+        if name == DEFAULT_MODEL:
+            return DefaultModel(self._home)
+        if name not in self.names():
+            known = ", ".join(self.names())
+            raise RanetError(f"There is no model called {name!r}. The models are: {known}.")
+        folder = model_folder(self._home, name)
+        card = read_card(folder)
+        if card.preset is None:
+            return DefaultModel(self._home, name, folder / MODEL_FILE)
+        return PaperModel(folder, card, card.preset, self._home)
+
+    def check_free(self, name: str) -> None:
+        folder = model_folder(self._home, name)
+        if name in self.weights or (folder.exists() and any(folder.iterdir())):
+            raise RanetError(f"The name {name!r} is taken. Choose another, or remove that first.")
+
+    def inventory(self) -> Inventory:
+        presets = {name: load_preset(name) for name in preset_names()}
+        return Inventory(
+            {name: self._info(name) for name in self.names()},
+            {
+                name: WeightsInfo(name, w.title, w.size_bytes, w.licence, w.host, w.installed)
+                for name, w in self.weights.items()
+            },
+            {
+                name: PresetInfo(
+                    name, p.checkpoint, p.features, weights_needed(p), bool(p.extractor)
+                )
+                for name, p in presets.items()
+                if p.checkpoint
+            },
+        )
+
+    def install(
+        self,
+        names: Iterable[str],
+        source: StrPath | None = None,
+        on_progress: OnProgress = ignore_progress,
+        custom: bool = False,
+    ) -> None:
+        """Download weights, or those that a model needs, or copy them from a file or folder."""
+        for weights in [weights for name in names for weights in self._weights_for(name)]:
+            with disk_errors(weights.folder):
+                if source is None:
+                    weights.download(on_progress)
+                else:
+                    # A place in the hub's cache is for the published files alone.
+                    allowed = custom and weights.folder == self._home.weights
+                    weights.copy_from(absolute(source), on_progress, allowed)
+
+    def import_checkpoint(self, file: StrPath, name: str, preset: str | None = None) -> None:
+        """Add one of the authors' checkpoints as a model. With no preset, the one that fits."""
+        from ranet.models.importing import read_checkpoint
+
+        self.check_free(name)
+        preset, state = read_checkpoint(absolute(file), preset)
+        save_model(
+            model_folder(self._home, name), Card("imported", preset, load_preset(preset)), state
+        )
+
+    def remove(self, name: str) -> None:
+        """Delete a model with its training run, or installed weights."""
+        if name in self.weights:
+            with disk_errors(self.weights[name].folder):
+                self.weights[name].remove()
+        elif name == DEFAULT_MODEL:
+            raise RanetError("The default model is part of the program. Its weights are siglip2.")
+        elif (folder := model_folder(self._home, name)).exists():
+            with disk_errors(folder):
+                shutil.rmtree(folder)
+        else:
+            raise self._unknown(name)
+
+    def _info(self, name: str) -> ModelInfo:
+        try:
+            return self.open(name).info()
+        except RanetError as error:
+            return ModelInfo(name, str(error), 0, "", (), reads_video=False)
+
+    def _weights_for(self, name: str) -> list[Weights]:
+        if name in self.weights:
+            return [self.weights[name]]
+        if name not in self.names():
+            raise self._unknown(name)
+        return [self.weights[needed] for needed in self.open(name).info().weights]
+
+    def _unknown(self, name: str) -> RanetError:
+        known = ", ".join([*self.names(), *self.weights])
+        return RanetError(f"There are no weights or model called {name!r}. There are: {known}.")

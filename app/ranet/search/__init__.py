@@ -1,0 +1,1 @@
+"""Answering a request: its scope, the picture's scores, spoken hits, and their fusion."""

@@ -1,1 +1,0 @@
-"""Spoken words: reading them into the index, and searching them."""
