@@ -11,8 +11,7 @@ import cv2
 import numpy as np
 import torch
 
-from feature_extractors.clips.extractor import ClipExtractor
-from feature_extractors.clips.recipes import RECIPES, load_network
+from feature_extractors.encoders import find_encoder
 from feature_extractors.video import VideoReader
 from ranet_core import Snippets
 
@@ -45,13 +44,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("video", type=Path, help="16:9, at most 32 frames a second, and short")
     video = parser.parse_args().video
-    for name, weights, state, plain in (
-        ("i3d-kinetics", "i3d-kinetics", plain_networks.seeded_i3d(400), plain_i3d),
-        ("c3d-fc6", "c3d", plain_networks.seeded_c3d(), plain_c3d),
+    for name, state, plain in (
+        ("i3d-kinetics", plain_networks.seeded_i3d(400), plain_i3d),
+        ("c3d-fc6", plain_networks.seeded_c3d(), plain_c3d),
     ):
         with TemporaryDirectory() as folder:
-            torch.save(state, Path(folder, "weights"))
-            extractor = ClipExtractor(RECIPES[name], load_network(weights, Path(folder, "weights")))
+            encoder = find_encoder(name, Path(folder))
+            torch.save(state, Path(folder, encoder.weights.files[0].name))
+            extractor = encoder.load_video(encoder.weights, Path(folder))
         began = time.perf_counter()
         expected = plain(state, video)
         middle = time.perf_counter()

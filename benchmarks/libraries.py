@@ -30,8 +30,8 @@ def made_up_videos(clips: CaptionedClips, count: int, seconds: int) -> Iterator[
 
 def generate(home: Path, clips: CaptionedClips, count: int, seconds: int) -> None:
     library, folder = Library(home), home / "videos"
-    source, catalogue = library.model.source, Catalogue(library.home.index)
-    store, entries = FeatureStore(library.home.index, source), []
+    encoder, catalogue = library.model.encoder, Catalogue(library.home.index)
+    store, entries = FeatureStore(library.home.index, encoder), []
     folder.mkdir()
     for number, rows in enumerate(made_up_videos(clips, count, seconds)):
         path = folder / f"{number:05}.mp4"
@@ -39,6 +39,6 @@ def generate(home: Path, clips: CaptionedClips, count: int, seconds: int) -> Non
         entries.append(entry := catalogue.identify(path))
         blank = np.zeros((seconds, thumbnails.HEIGHT, thumbnails.WIDTH), np.uint8)
         store.finish(entry.video_id, replace(Snippets.spread(rows, seconds), thumbnails=blank))
-        catalogue.cover(entry.video_id, source.identity, Coverage(seconds, seconds, True))
+        catalogue.cover(entry.video_id, encoder.space, Coverage(seconds, seconds, True))
     catalogue.record(entries)
     catalogue.add_folder(folder)

@@ -4,14 +4,15 @@ import argparse
 import time
 from pathlib import Path
 
-from feature_extractors.encoders import FeatureSource
+from feature_extractors.siglip import siglip_weights
+from feature_extractors.siglip.extractor import SiglipExtractor
 from feature_extractors.video import VideoReader
 from feature_extractors.video.seconds import each_second
 from ranet.home import Home
 
 
-def profile(video: Path, source: FeatureSource) -> str:
-    extractor, encoded = source.extractor, []
+def profile(video: Path, home: Home) -> str:
+    extractor, encoded = SiglipExtractor(siglip_weights(), home.cache), []
     began = time.process_time()
     with VideoReader(video) as reader:
         seconds = sum(each.frame.rgb((224, 224)) is not None for each in each_second(reader, 0))
@@ -30,10 +31,8 @@ def profile(video: Path, source: FeatureSource) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", type=Path, nargs="+")
-    home = Home.locate()
-    source = FeatureSource("siglip2", home.weights, home.cache)
     for video in parser.parse_args().videos:
-        print(profile(video, source))
+        print(profile(video, Home.locate()))
 
 
 if __name__ == "__main__":

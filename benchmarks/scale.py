@@ -13,9 +13,10 @@ from measuring import RANET, machine, ratio, row, run, seconds
 from plain import PlainPipeline
 
 from ranet import Library
-from ranet_core.head.scoring import SHORTFALL_UNIT
+from ranet_core.head.scoring import SHORTFALL_UNITS
 from ranet_core.ranking import best_spans
 from ranet_core.training.splices import CaptionedClips
+from ranet_core.windows import window_bounds
 
 SIZES = {"10h": (10, 3600), "100h": (100, 3600), "1000h": (1000, 3600), "files": (10_000, 20)}
 TOP = 5
@@ -24,28 +25,23 @@ TOP = 5
 def exhaustive(library: Library, query: str) -> list[tuple[str, float, float]]:
     """Return what scoring every window would. A score cannot exceed the factor that the window's
     best snippet allows, so windows whose factor is under the fifth score cannot matter."""
-    scope, ranker = library._footage.within(None), library.model.ranker
-    videos, paths = list(scope.entries), [entry.path.name for entry in scope.entries.values()]
-    search, peaks = ranker.search(query, videos), []
-    for video in range(len(videos)):
-        similarity, times = (
-            search.similarity(video),
-            ranker.corpus(videos).snippets(video).times_seconds,
-        )
-        peaks += [similarity[a:b].max() for a, b in np.searchsorted(times, search.bounds(video))]
-    ceilings = np.exp((np.array(peaks) + 0.001 - search.bests[0]) / SHORTFALL_UNIT)
+    scope, ranker = library.searcher.scopes.within(None), library.model.ranker
+    corpus, search, peaks = ranker.corpus(scope.videos), ranker.search(query, scope.videos), []
+    for video in range(len(scope.videos)):
+        similarity, snippets = search.similarity(video), corpus.snippets(video)
+        rows = np.searchsorted(snippets.times_seconds, window_bounds(snippets))
+        peaks += [similarity[a:b].max() for a, b in rows]
+    unit = SHORTFALL_UNITS * float(ranker.head.banks.cosine_unit)
+    ceilings = np.exp((np.array(peaks) + 0.001 - search.bests[0]) / unit)
     order, best = np.argsort(-ceilings), []
     for at in range(0, len(order), 32):
-        if len(best) == TOP and ceilings[order[at]] < best[-1][0]:
+        if len(best) == TOP and ceilings[order[at]] < best[-1].score:
             break
         for few in range(at, at + 32, 4):
-            search.score(order[few : few + 4].tolist())
-        spans = ((v, s) for v, maps in search.maps.items() for s in best_spans(maps, 0, TOP))
-        best = sorted(
-            ((s.score, v, s.start_seconds, s.end_seconds) for v, s in spans), reverse=True
-        )
-        best = best[:TOP]
-    return [(paths[video], start, end) for _, video, start, end in best]
+            windows = order[few : few + 4].tolist()
+            search.score(windows, {v: corpus.snippets(v) for v in corpus.table.videos_of(windows)})
+        best = best_spans(search.maps, 0, TOP)
+    return [(scope.entries[each.video].path.name, *each.span) for each in best]
 
 
 def measure(name: str, home: Path, clips: CaptionedClips, queries: list[str]) -> None:

@@ -25,6 +25,7 @@ from profile_indexing import profile
 
 from ranet import Library, Progress
 from ranet_core.training.splices import CaptionedClips
+from ranet_resources import SAMPLE_VIDEO
 
 QUERIES = ("a dog", "a chef", "two children", "a singer", "a red car", "an old man", "a robot")
 WATCH_SECONDS = 60
@@ -114,11 +115,12 @@ def main() -> None:
     with TemporaryDirectory() as temporary, Library(Path(temporary, "home")) as library:
         folder, plain = Path(temporary), PlainPipeline()
         plain.encode([np.zeros((224, 224, 3), np.uint8)])
-        _ = library.model.source.extractor, library.model.load()
+        library.add(SAMPLE_VIDEO)
+        library.find("warming up")
         if "indexing" in arguments.only:
             pace = time_indexing(library, plain, videos)
             time_first_answer(library, repeat(first, folder / "long.mp4", 3600), pace)
-            print(*(f"  {profile(video, library.model.source)}" for video in videos), sep="\n")
+            print(*(f"  {profile(video, library.home)}" for video in videos), sep="\n")
         if "queries" in arguments.only:
             time_queries(folder / "hour", plain, clips)
         if "memory" in arguments.only:

@@ -4,6 +4,6 @@ The names exported here import without torch.
 """
 
 from ranet_core.errors import RanetError
-from ranet_core.records import Footage, ScoredSpan, ScoreMap, Snippets
+from ranet_core.records import ScoredSpan, ScoreMap, Snippets
 
-__all__ = ["Footage", "RanetError", "ScoreMap", "ScoredSpan", "Snippets"]
+__all__ = ["RanetError", "ScoreMap", "ScoredSpan", "Snippets"]

@@ -48,8 +48,9 @@ def predict(
         logits = network(snippets, words, mask, padding_counts=padded_batch_size is not None)
         for index, own in zip(chosen, logits, strict=True):
             whole = score_map(network, own, 0, data.examples[index].video.duration_seconds)
-            spans = best_spans([whole], nms_threshold, MAP_RANKS)
-            ranked.append([(span.start_seconds, span.end_seconds) for span in spans])
+            ranked.append(
+                [each.span for each in best_spans({0: [whole]}, nms_threshold, MAP_RANKS)]
+            )
     return ranked
 
 

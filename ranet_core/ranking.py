@@ -1,6 +1,6 @@
 """From score maps to ranked moments: temporal IoU and non-maximum suppression."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,11 +32,18 @@ def non_maximum_suppression(
     return kept
 
 
-def best_spans(maps: Sequence[ScoreMap], nms_threshold: float, top: int) -> list[ScoredSpan]:
-    """Rank the candidates of all the windows of one video together."""
-    all_spans, all_scores = zip(*(window.candidates() for window in maps), strict=True)
-    spans, scores = np.concatenate(all_spans), np.concatenate(all_scores)
-    return [
-        ScoredSpan(float(spans[index, 0]), float(spans[index, 1]), float(scores[index]))
-        for index in non_maximum_suppression(spans, scores, nms_threshold, top)
-    ]
+def best_spans(
+    maps: Mapping[int, Sequence[ScoreMap]], nms_threshold: float, top: int
+) -> list[ScoredSpan]:
+    """Rank the candidates of some videos' windows together. `maps` has each video's, by number.
+
+    Searching, evaluating and tuning all rank through this.
+    """
+    found = []
+    for video, own in maps.items():
+        spans, scores = map(np.concatenate, zip(*(m.candidates() for m in own), strict=True))
+        found += [
+            ScoredSpan(float(spans[at, 0]), float(spans[at, 1]), float(scores[at]), video)
+            for at in non_maximum_suppression(spans, scores, nms_threshold, top)
+        ]
+    return sorted(found, key=lambda span: -span.score)[:top]

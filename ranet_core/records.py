@@ -1,6 +1,6 @@
 """Plain records that pass between the extractors, the network and the product."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,12 @@ class ScoredSpan:
     start_seconds: float
     end_seconds: float
     score: float
+    video: int = 0
+    """Which of the videos that were ranked together it lies in."""
+
+    @property
+    def span(self) -> Span:
+        return self.start_seconds, self.end_seconds
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,20 +77,6 @@ class Snippets:
             np.concatenate([part.cuts_seconds for part in parts]),
             np.concatenate(thumbnails) if len(thumbnails) == len(parts) else None,
         )
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Footage:
-    """A video to search. Its features are loaded when needed, since they may not all fit."""
-
-    duration_seconds: float
-    load: Callable[[], Snippets]
-    is_outdated: Callable[[], bool] = lambda: False
-    """True once it will not be searched again, so that what was made from it can go."""
-
-    @staticmethod
-    def of(snippets: Snippets) -> "Footage":
-        return Footage(snippets.end_seconds, lambda: snippets)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -89,3 +89,13 @@ def scales(snippets: int) -> list[Scale]:
         if found[-1].clips <= WINDOW_CLIPS:
             break
     return found
+
+
+def window_bounds(snippets: Snippets) -> NDArray[np.float64]:
+    """Return (window, 2): the start and end of each of a video's windows, in seconds."""
+    edges = snippet_edges(snippets)
+    firsts = (
+        np.add.outer(scale.window_starts, [0, scale.window_clips]) * scale.clip_snippets
+        for scale in scales(len(edges) - 1)
+    )
+    return edges[np.concatenate(list(firsts)).clip(max=len(edges) - 1)]

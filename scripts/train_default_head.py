@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from feature_extractors.siglip import IDENTITY, siglip_weights
+from feature_extractors.siglip import SPACE, siglip_weights
 from feature_extractors.siglip.text import SiglipTextEncoder
 from ranet.cli.terminal import progress_bars
 from ranet.home import Home
@@ -41,7 +41,7 @@ def main() -> None:
             arguments.relation_blocks,
         )
     if arguments.name:
-        card = Card("tuned", "default", None, IDENTITY)
+        card = Card("tuned", "default", None, SPACE)
         save_model(model_folder(Home.locate(), arguments.name), card, head.state_dict())
     else:
         head.save(DEFAULT_HEAD)

@@ -7,7 +7,6 @@ import pytest
 import torch
 
 import plain_networks
-from feature_extractors.encoders import FeatureSource
 from feature_extractors.glove import Glove
 from feature_extractors.siglip import siglip_weights
 from file_server import FileServer
@@ -20,7 +19,7 @@ from ranet.models import ModelManager
 from ranet.models.card import Card, save_model
 from ranet.models.presets import load_preset
 from ranet_resources import SAMPLE_VIDEO
-from stand_in import StandIn
+from stand_in import load as load_stand_in
 
 
 def pytest_collection_modifyitems(items):
@@ -56,7 +55,7 @@ def indexed_home(siglip, tmp_path_factory):
     folder = tmp_path_factory.mktemp("indexed")
     with Library(folder) as library:
         library.add(SAMPLE_VIDEO)
-        library.model.load()
+        library.find("a cat")
     return folder
 
 
@@ -75,7 +74,7 @@ def warm_home(indexed_home, home):
 @pytest.fixture
 def stand_in(warm_home, monkeypatch):
     """Index with made-up vectors, which is quick."""
-    monkeypatch.setattr(FeatureSource, "extractor", StandIn())
+    monkeypatch.setattr("feature_extractors.siglip.load_video", load_stand_in)
 
 
 @pytest.fixture

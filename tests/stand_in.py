@@ -37,3 +37,7 @@ class StandIn:
 
     def glance(self, video, times_seconds):
         yield from (_vector(video.keyframe_before(seconds)) for seconds in times_seconds)
+
+
+def load(weights, cache_folder):
+    return StandIn()

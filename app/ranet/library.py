@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from feature_extractors.speech import Line
 from feature_extractors.video import VideoReader
 from ranet.home import Home, StrPath, absolute
@@ -17,25 +15,19 @@ from ranet.index.collection import Collection
 from ranet.index.indexer import Indexer, attempt, for_each_video
 from ranet.index.speech import SpeechIndexer
 from ranet.models import DEFAULT_MODEL, Model, ModelManager
-from ranet.models.model import Query, check_extractor, check_features, source_of
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
-from ranet.search.request import Example, Only, check_query
-from ranet.search.scope import FootageSource
+from ranet.search.request import Example, Only, Request, Within, paths_of
+from ranet.search.scope import Scopes
 from ranet.search.searcher import Searcher
 from ranet.store.catalogue import Catalogue
 from ranet.store.features import FeatureStore
 from ranet.store.kept import KeptMoments
 from ranet.store.words import WordStore
-from ranet.timecode import format_span
 from ranet_core import Snippets
 from ranet_core.data.feature_files import feature_files
 from ranet_core.data.names import match_videos
-from ranet_core.errors import NothingIndexedError, RanetError
+from ranet_core.errors import NothingIndexedError
 from ranet_core.progress import OnProgress, ignore_progress
-
-MAX_TOP = 1000
-
-Within = StrPath | Iterable[StrPath] | None
 
 
 class Library:
@@ -122,7 +114,7 @@ class Library:
 
     def listing(self) -> Listing:
         """Return each video's state as of the latest `refresh`, and the added folders."""
-        return self._collection.listing(self.model.source)
+        return self._collection.listing(self.model.encoder)
 
     def revision(self) -> int:
         """Return a number that rises whenever the listing may have changed."""
@@ -143,7 +135,7 @@ class Library:
         """
         video = absolute(video)
         if isinstance(features, Snippets):
-            self._footage.supply(video, features)
+            self.searcher.scopes.supply(video, features)
             return IndexResult(video, "indexed", features.end_seconds)
         features = absolute(features)
         files = feature_files(features)
@@ -151,7 +143,7 @@ class Library:
             (file,) = files.values()
         else:
             file = match_videos([video.name], files, str(features))[video.name]
-        check_features(self.model, file)
+        self.model.check_features(file)
         with VideoReader(video) as reader:
             duration_seconds = reader.measure_duration()
         return self.use_features(video, Snippets.spread(file.read(), duration_seconds))
@@ -169,10 +161,7 @@ class Library:
         `only` is "picture" or "speech". `around` is a moment whose window gets a score map even if
         it holds none of the best.
         """
-        check_query(query)
-        if only not in {None, "picture", "speech"}:
-            raise RanetError(f'Cannot search only {only!r}. Choose "picture" or "speech".')
-        return self._searcher.find(query, _scopes(within), _checked(top), only, around)
+        return self.searcher.search(Request(query, paths_of(within), top, only, around))
 
     def find_like(
         self,
@@ -182,28 +171,17 @@ class Library:
         around: Moment | None = None,
     ) -> SearchResult:
         """Rank the moments that look like an image file, a picture, or a moment of a video."""
-        query: Query
-        if isinstance(example, Moment):
-            span = example.start_seconds, example.end_seconds
-            mean = self.features(example.video).mean_over(*span)
-            title, query = (
-                f"{example.video.name}, {format_span(*span)}",
-                mean / np.linalg.norm(mean),
-            )
-        else:
-            query = example if isinstance(example, Example) else Example.read(absolute(example))
-            title = query.title
-        return self._searcher.find_like(
-            f"like {title}", query, _scopes(within), _checked(top), around
+        query = (
+            example if isinstance(example, Example | Moment) else Example.read(absolute(example))
         )
+        return self.searcher.search(Request(query, paths_of(within), top, around=around))
 
     def explain(self, moment: Moment, window: tuple[float, float] | None = None) -> Explanation:
         """Show what the model attended to for a moment, and which words of its query mattered.
 
         `window` is the `bounds` of a score map; without it, the one that scores the moment highest.
         """
-        check_query(moment.query)
-        return self._searcher.explain(moment, window)
+        return self.searcher.explain(moment, window)
 
     def transcript(self, video: StrPath) -> list[Line]:
         """Return the lines of a video's subtitles, or else of its transcription."""
@@ -216,24 +194,33 @@ class Library:
 
     def features(self, video: StrPath) -> Snippets:
         """Return a video's stored features, as far as it is indexed."""
-        video_id, source = self._catalogue.identify(absolute(video)).video_id, source_of(self.model)
-        store = FeatureStore(self.home.index, source)
-        if not (source.weights.installed and (snippets := store.searchable(video_id))):
+        video_id, encoder = (
+            self._catalogue.identify(absolute(video)).video_id,
+            self.model.video_encoder(),
+        )
+        store = FeatureStore(self.home.index, encoder)
+        if not (encoder.weights.installed and (snippets := store.searchable(video_id))):
             raise NothingIndexedError(f"{absolute(video)} is not indexed. Add it first.")
         return snippets.copy()
 
     def _start_with(self, model: Model) -> None:
         self.model = model
         self._speech = SpeechIndexer(self._words, self.home)
-        self._footage = FootageSource(self._catalogue, self.home.index, model.source)
-        self._searcher = Searcher(model, self._footage, self._collection, self._words)
+        scopes = Scopes(self._catalogue, self.home.index, model.encoder)
+        self.searcher = Searcher(model, scopes, self._collection, self._words)
 
     def _indexer(self) -> Indexer:
-        source = source_of(self.model)
-        if source.weights.installed:
-            check_extractor(self.model)
-        store, follow = FeatureStore(self.home.index, source), self._collection.follow
-        return Indexer(self._catalogue, store, source, on_read=follow, wanted=self._searcher.wanted)
+        encoder = self.model.video_encoder()
+        self.model.check_encoder()
+        store, follow = FeatureStore(self.home.index, encoder), self._collection.follow
+        return Indexer(
+            self._catalogue,
+            store,
+            encoder,
+            self.home.cache,
+            on_read=follow,
+            wanted=self.searcher.wanted,
+        )
 
     def _index(self, video: Path, on_progress: OnProgress, speech: bool) -> IndexResult:
         return self._with_words(self._indexer().index(video, on_progress), on_progress, speech)
@@ -247,15 +234,3 @@ class Library:
         is_new, problems = self._speech.index(entry, speech, on_progress)
         warning = "\n".join(filter(None, [result.warning, *problems])) or None
         return replace(result, status="indexed" if is_new else result.status, warning=warning)
-
-
-def _scopes(within: Within) -> frozenset[Path] | None:
-    if isinstance(within, str | os.PathLike):
-        within = [within]
-    return None if within is None else frozenset(map(absolute, within))
-
-
-def _checked(top: int) -> int:
-    if not 1 <= top <= MAX_TOP:
-        raise RanetError(f"Cannot return {top:,} moments. Ask for 1 to {MAX_TOP:,}.")
-    return top

@@ -9,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ranet_core import ScoreMap
+from ranet_core.records import Span
 from ranet_core.windows import nearest_window
+
+Source = Literal["picture", "speech"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,12 @@ class Moment:
     """For a spoken hit, the line that was said. Its score is then how closely the words match."""
     offline: bool = False
     """The video's drive or folder is not there, so it cannot be played now."""
+    source: Source = "picture"
+    """What found it. One that was marked by hand counts as picture."""
+
+    @property
+    def span(self) -> Span:
+        return self.start_seconds, self.end_seconds
 
 
 VideoState = Literal["waiting", "indexing", "ready", "offline", "failed"]

@@ -1,8 +1,10 @@
 """Feeding a video's frames through a clip network."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
+from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import torch
@@ -14,6 +16,7 @@ from feature_extractors.clips.recipes import Recipe
 from feature_extractors.prefetch import prefetched
 from feature_extractors.video import Picture, SampleGrid, VideoReader, sample_frames
 from ranet_core import Snippets
+from ranet_core.checkpoints import load_strictly, read_state_dict
 from ranet_core.devices import choose_device
 
 MAX_OWN_RATE = 32
@@ -70,3 +73,16 @@ class ClipExtractor:
             count += 1
         short = max(recipe.span_frames - count, -count % recipe.step_frames)
         yield torch.from_numpy(np.stack(piece + piece[-1:] * short))
+
+
+def load_network(network: str, options: Mapping[str, int], path: Path) -> ClipNetwork:
+    """Load a published weight file, unchanged and strictly, into a class named "module:Class"."""
+    state = read_state_dict(path)
+    build = resolve_name(network)
+    with torch.device("meta"):
+        built: ClipNetwork = build(**options)
+    for key in built.state_dict():
+        if key.endswith("num_batches_tracked"):  # The I3D files are older than this counter.
+            state.setdefault(key, torch.tensor(0))
+    load_strictly(built, state, f"Cannot use {path} as {build.__name__}", assign=True)
+    return built.eval().requires_grad_(False)

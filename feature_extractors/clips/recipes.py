@@ -1,24 +1,18 @@
 """How each extractor samples and prepares its frames, as its weights' authors did."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from dataclasses import asdict, dataclass, replace
 
 import cv2
 import numpy as np
-import torch
 
-from feature_extractors.clips.c3d import C3D
-from feature_extractors.clips.i3d import I3D
-from feature_extractors.clips.layers import ClipNetwork
-from feature_extractors.clips.vgg import VGG16
 from feature_extractors.video import Frame, Picture
-from ranet_core.checkpoints import load_strictly, read_state_dict
 
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
+    """The frames that a clip network is given, and the layer that gives its vectors."""
+
     frames_per_second: float | None
     """None is the video's own rate, divided down until it is at most 32."""
     prepare: Callable[[Frame], Picture]
@@ -29,6 +23,11 @@ class Recipe:
     context_steps: int
     """How many earlier steps can affect a vector."""
     piece_steps: int
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """Raise "code" for a change to the clip extractors that alters their vectors."""
+        return {**asdict(self), "prepare": self.prepare.__name__, "code": 1}
 
 
 def _resized(picture: Picture, width: int, height: int) -> Picture:
@@ -67,31 +66,13 @@ def _for_vgg(frame: Frame) -> Picture:
     return frame.rgb((width, height))[top : top + 224, left : left + 224].copy()
 
 
-_I3D = Recipe(25, _for_kinetics, "", step_frames=8, span_frames=16, context_steps=7, piece_steps=8)
-_C3D = Recipe(None, _for_c3d, "fc6", step_frames=16, span_frames=16, context_steps=0, piece_steps=4)
-RECIPES = {
-    "i3d-kinetics": _I3D,
-    "i3d-charades": replace(_I3D, frames_per_second=24, prepare=_for_charades),
-    "c3d-fc6": _C3D,
-    "c3d-fc7": replace(_C3D, layer="fc7"),
-    "c3d-tacos": replace(_C3D, layer="fc6x4", span_frames=64),
-    "vgg16": Recipe(6, _for_vgg, "", step_frames=1, span_frames=1, context_steps=0, piece_steps=8),
-}
-NETWORKS: dict[str, Callable[[], ClipNetwork]] = {
-    "i3d-kinetics": partial(I3D, classes=400),
-    "i3d-charades": partial(I3D, classes=157),
-    "c3d": C3D,
-    "vgg16": VGG16,
-}
-
-
-def load_network(weights_name: str, path: Path) -> ClipNetwork:
-    """Load a published weight file, unchanged and strictly."""
-    state = read_state_dict(path)
-    with torch.device("meta"):
-        network = NETWORKS[weights_name]()
-    for key in network.state_dict():
-        if key.endswith("num_batches_tracked"):  # The I3D files are older than this counter.
-            state.setdefault(key, torch.tensor(0))
-    load_strictly(network, state, f"Cannot use {path} as {weights_name}", assign=True)
-    return network.eval().requires_grad_(False)
+I3D_KINETICS = Recipe(
+    25, _for_kinetics, "", step_frames=8, span_frames=16, context_steps=7, piece_steps=8
+)
+I3D_CHARADES = replace(I3D_KINETICS, frames_per_second=24, prepare=_for_charades)
+C3D_FC6 = Recipe(
+    None, _for_c3d, "fc6", step_frames=16, span_frames=16, context_steps=0, piece_steps=4
+)
+C3D_FC7 = replace(C3D_FC6, layer="fc7")
+C3D_TACOS = replace(C3D_FC6, layer="fc6x4", span_frames=64)
+VGG_FC7 = Recipe(6, _for_vgg, "", step_frames=1, span_frames=1, context_steps=0, piece_steps=8)

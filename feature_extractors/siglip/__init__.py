@@ -1,19 +1,61 @@
 """SigLIP 2 (Tschannen et al., 2025): frames and sentences in one space. Only `towers` and the
 modules that run them import torch."""
 
+from pathlib import Path
+
+from feature_extractors.extractor import Extractor, TextEncoder
+from feature_extractors.video import changes, keyframes, seconds
 from feature_extractors.weights import WeightFile, Weights, hub_location
 
 REPO = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
-IDENTITY = f"siglip2-base-224-{REVISION[:8]}-1fps"
+SPACE = f"siglip2-base-224-{REVISION[:8]}-1fps"
 TENSORS, TOKENIZER = "model.safetensors", "tokenizer.model"
 FILES = {
     TOKENIZER: (4_241_003, "61a7b147390c64585d6c3543dd6fc636906c9af3865a5548f27f31aee1d4c8e2"),
     TENSORS: (1_500_800_904, "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b"),
 }
+WIDTH, PICTURE_PIXELS = 768, 224
+
+# What indexing does to save work. `SETTINGS` must hold each of these.
+MERGES = {2: 20, 3: 50, 4: 25, 5: 15}
+"""How many of a picture's 196 tokens each layer merges away. Earlier layers are too sensitive."""
+STRETCH_SECONDS = 4
+CUT_COSINE = 0.87
+"""Between keyframes that are more alike, no frames are decoded to look for a cut."""
+ALIKE_COSINE = 0.93
+SAME_COSINE = 0.97
+"""How alike two vectors must be to stand for the one picture between them, or for several."""
+SETTINGS = {
+    "code": 1,
+    "picture": PICTURE_PIXELS,
+    "merges": MERGES,
+    "sampling": (
+        repr(seconds.GRID),
+        seconds.PART_SECONDS,
+        keyframes.PROBE_SECONDS,
+        keyframes.MAX_GAP_SECONDS,
+    ),
+    "interpolation": (STRETCH_SECONDS, ALIKE_COSINE, SAME_COSINE),
+    "stillness": (changes.STILL_CELL_PIXELS, changes.STILL_MAX_CHANGE),
+    "cuts": (CUT_COSINE, changes.CUT_MIN_CHANGE, changes.SHOT_CORRELATION, seconds.ARRIVED_SHARE),
+}
+"""Raise "code" for any other change that alters what is stored."""
 
 
 def siglip_weights() -> Weights:
     url, folder = hub_location(REPO, REVISION)
     files = tuple(WeightFile(name, f"{url}/{name}", *facts) for name, facts in FILES.items())
     return Weights("siglip2", "SigLIP 2", "Apache-2.0", files, folder)
+
+
+def load_video(weights: Weights, cache_folder: Path) -> Extractor:
+    from feature_extractors.siglip.extractor import SiglipExtractor
+
+    return SiglipExtractor(weights, cache_folder)
+
+
+def load_text(weights: Weights, cache_folder: Path | None) -> TextEncoder:
+    from feature_extractors.siglip.text import SiglipTextEncoder
+
+    return SiglipTextEncoder(weights, cache_folder)

@@ -14,20 +14,15 @@ import torch
 from torch import Tensor
 
 from feature_extractors.prefetch import prefetched
-from feature_extractors.siglip import TENSORS
+from feature_extractors.siglip import CUT_COSINE, PICTURE_PIXELS, STRETCH_SECONDS, TENSORS
 from feature_extractors.siglip.filling import fill_between
 from feature_extractors.siglip.runtime import VisionRuntime
-from feature_extractors.siglip.towers import PICTURE_PIXELS
 from feature_extractors.video import Frame, Picture, VideoReader
 from feature_extractors.video.changes import Glimpse, looks_the_same
 from feature_extractors.video.seconds import PART_SECONDS, CutSeeker, each_second
 from feature_extractors.video.thumbnails import thumbnail
 from feature_extractors.weights import Weights
 from ranet_core import Snippets
-
-STRETCH_SECONDS = 4
-CUT_COSINE = 0.87
-"""Between keyframes that are more alike, no frames are decoded to look for a cut."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +44,7 @@ class SiglipExtractor:
 
     def __init__(self, weights: Weights, cache_folder: Path) -> None:
         self.runtime = VisionRuntime(weights.path(TENSORS), cache_folder)
+        self.precision = self.runtime.precision
 
     def extract(
         self, video: VideoReader, start_seconds: float = 0, end_seconds: float = math.inf

@@ -5,12 +5,9 @@ from collections.abc import Callable, Sequence
 from torch import Tensor
 from torch.nn import functional as F
 
+from feature_extractors.siglip import ALIKE_COSINE, SAME_COSINE
 from feature_extractors.video import Picture
 from feature_extractors.video.changes import looks_the_same, shows_something_new
-
-ALIKE_COSINE = 0.93
-SAME_COSINE = 0.97
-"""How alike two vectors must be to stand for the one picture between them, or for several."""
 
 
 def fill_between(

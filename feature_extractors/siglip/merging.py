@@ -3,9 +3,6 @@
 import torch
 from torch import Tensor
 
-MERGES = {2: 20, 3: 50, 4: 25, 5: 15}
-"""How many of a picture's 196 tokens each layer merges away. Earlier layers are too sensitive."""
-
 
 def merge_tokens(tokens: Tensor, sizes: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """Fold `count` even-numbered tokens into the odd-numbered ones that they disturb least.

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from feature_extractors.siglip import PICTURE_PIXELS
 from feature_extractors.siglip.precision import PrecisionTest, use_one_core
-from feature_extractors.siglip.towers import PICTURE_PIXELS, VisionTower
+from feature_extractors.siglip.towers import VisionTower
 from feature_extractors.video import Picture, SampleGrid, VideoReader, sample_frames
 from ranet_resources import SAMPLE_VIDEO
 

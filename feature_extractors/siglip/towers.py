@@ -12,10 +12,11 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from feature_extractors.siglip.merging import MERGES, merge_tokens
+from feature_extractors.siglip import MERGES, WIDTH
+from feature_extractors.siglip.merging import merge_tokens
 
-WIDTH, HEADS, LAYERS = 768, 12, 12
-PICTURE_PIXELS, PATCH_PIXELS = 224, 16
+HEADS, LAYERS = 12, 12
+PATCH_PIXELS = 16
 SENTENCE_TOKENS = 64
 
 

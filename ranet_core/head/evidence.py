@@ -11,10 +11,8 @@ from torch.nn import functional as F
 
 EVIDENCE_CHANNELS = 22
 CLIP_BANK_RANK = 64
-SIMILARITY_UNIT = 0.03
-"""A clear difference in cosine between a picture and a sentence."""
-SPREAD_FLOOR = 0.003
-"""Keeps a window in which nothing happens from having its noise magnified."""
+SPREAD_FLOOR = 0.1
+"""In cosine units. Keeps a window in which nothing happens from having its noise magnified."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -33,19 +31,26 @@ class Banks(nn.Module):
     captions: Tensor
     clip_mean: Tensor
     clip_axes: Tensor
+    cosine_unit: Tensor
+    """A clear difference in cosine between a picture and a sentence, for this encoder."""
 
-    def __init__(self, captions: Tensor, clip_mean: Tensor, clip_axes: Tensor) -> None:
+    def __init__(
+        self, captions: Tensor, clip_mean: Tensor, clip_axes: Tensor, cosine_unit: Tensor
+    ) -> None:
         super().__init__()
         self.register_buffer("captions", captions)
         self.register_buffer("clip_mean", clip_mean)
         self.register_buffer("clip_axes", clip_axes)
+        self.register_buffer("cosine_unit", cosine_unit)
 
     @staticmethod
-    def summarise(captions: Tensor, clips: Tensor) -> "Banks":
+    def summarise(captions: Tensor, clips: Tensor, cosine_unit: float) -> "Banks":
         """Keep (sentence, feature) whole; reduce (clip, feature) to a low-rank Gaussian."""
         variances, axes = torch.linalg.eigh(clips.T.cov())
         scaled_axes = (axes * variances.clamp(min=0).sqrt())[:, -CLIP_BANK_RANK:]
-        return Banks(captions.clone(), clips.mean(dim=0), scaled_axes.contiguous())
+        return Banks(
+            captions.clone(), clips.mean(dim=0), scaled_axes.contiguous(), torch.tensor(cosine_unit)
+        )
 
     def windows(self, clips: Tensor) -> Windows:
         """Prepare (window, clip, feature)."""
@@ -66,33 +71,37 @@ class Banks(nn.Module):
         caption_mean, caption_spread, caption_peak = windows.caption_statistics.unbind(-1)
         clip_mean = (query @ self.clip_mean)[:, None] + offset
         clip_spread = (query @ self.clip_axes).norm(dim=-1, keepdim=True)
+        unit = float(self.cosine_unit)
         absolute = [
-            similarity / SIMILARITY_UNIT / 2 - 1.5,
+            similarity / unit / 2 - 1.5,
             (similarity - caption_mean) / caption_spread / 2 - 1,
-            (similarity - caption_peak) / SIMILARITY_UNIT / 2,
+            (similarity - caption_peak) / unit / 2,
             (similarity - clip_mean) / clip_spread / 2 - 1,
-            ((similarity - best) / SIMILARITY_UNIT).clamp(min=-3) + 1,
+            ((similarity - best) / unit).clamp(min=-3) + 1,
         ]
-        relative = [*_within_window(similarity), *_within_window(similarity - caption_mean)]
-        likeness = _likeness_to_best(windows.cosines, similarity)
+        relative = [
+            *_within_window(similarity, unit),
+            *_within_window(similarity - caption_mean, unit),
+        ]
+        likeness = _likeness_to_best(windows.cosines, similarity, unit)
         return torch.stack([*absolute, *relative, *likeness, *_changes(windows.cosines)], dim=-1)
 
 
-def _within_window(similarity: Tensor) -> list[Tensor]:
+def _within_window(similarity: Tensor, unit: float) -> list[Tensor]:
     centred = similarity - similarity.mean(-1, keepdim=True)
-    spread = centred.square().mean(-1, keepdim=True).sqrt() + SPREAD_FLOOR
+    spread = centred.square().mean(-1, keepdim=True).sqrt() + SPREAD_FLOOR * unit
     peak = centred.amax(-1, keepdim=True)
     return [
-        centred / SIMILARITY_UNIT,
+        centred / unit,
         centred / spread,
-        (centred - peak) / SIMILARITY_UNIT + 1,
-        (centred / (peak + SPREAD_FLOOR)).clamp(min=-2),
+        (centred - peak) / unit + 1,
+        (centred / (peak + SPREAD_FLOOR * unit)).clamp(min=-2),
     ]
 
 
-def _likeness_to_best(cosines: Tensor, similarity: Tensor) -> list[Tensor]:
+def _likeness_to_best(cosines: Tensor, similarity: Tensor, unit: float) -> list[Tensor]:
     """How much each clip looks like the window's best matches: as it is, and among its peers."""
-    weights = (_within_window(similarity)[1] * 4).softmax(-1)
+    weights = (_within_window(similarity, unit)[1] * 4).softmax(-1)
     weights = weights[..., None]
     # Leave out a clip's likeness to itself, which would mark the peak and nothing more.
     others = weights.mT * (1 - torch.eye(cosines.shape[-1])) + 1e-6

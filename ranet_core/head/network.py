@@ -18,6 +18,8 @@ from ranet_core.network.relations import AttentionRelation
 
 CHANNELS = 32
 SCALE_COUNTS = (15, 8, 8)
+FORMAT_1_COSINE_UNIT = 0.03
+"""Tuned heads of that format do not store theirs."""
 
 
 @cache
@@ -62,7 +64,9 @@ class EvidenceHead(nn.Module):
     @staticmethod
     def load(path: Path) -> "EvidenceHead":
         state = load_file(path)
-        banks = Banks(*(state[f"banks.{name}"] for name in ("captions", "clip_mean", "clip_axes")))
+        state.setdefault("banks.cosine_unit", torch.tensor(FORMAT_1_COSINE_UNIT))
+        names = ("captions", "clip_mean", "clip_axes", "cosine_unit")
+        banks = Banks(*(state[f"banks.{name}"] for name in names))
         head = EvidenceHead(banks, int(any(key.startswith("relation.") for key in state)))
         head.load_state_dict(state)
         return head.eval()

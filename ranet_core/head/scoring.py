@@ -13,13 +13,14 @@ from ranet_core.head.phrases import with_order
 from ranet_core.network.choices import span_maxima
 from ranet_core.network.grid import CandidateGrid
 
-SHORTFALL_UNIT = 0.025
-"""A span whose best clip falls this far short of the best anywhere keeps 1/e of its score. The
-head alone is too fond of a well-shaped rival, since splices have cleaner shapes than footage."""
+SHORTFALL_UNITS = 5 / 6
+"""A span whose best clip falls so many cosine units short of the best anywhere keeps 1/e of its
+score. The head alone is too fond of a well-shaped rival, since splices have cleaner shapes than
+footage."""
 
-FAINT_CONTRAST = 0.025
+FAINT_UNITS, FAINT_SOFTNESS = 5 / 6, 1 / 20
 FAINT_SECONDS, FAINT_SPREAD = 8, 0.35
-"""Where no clip stands out by that contrast, edges are guesswork, and this length is safest."""
+"""Where no clip stands out by so many units, edges are guesswork, and this length is safest."""
 
 PICTURE_GAIN, PICTURE_OFFSET = 0.2, 0.01
 """Bring cosines between pictures to the range that those between picture and sentence have."""
@@ -57,7 +58,7 @@ def score_windows(
     highest similarity in all that is being searched.
     """
     facts, grid = head.banks.windows(clips), window_grid(clips.shape[1])
-    maps = []
+    unit, maps = float(head.banks.cosine_unit), []
     for probe, best in zip(probes, bests, strict=True):
         similarity = clips @ probe.vector + probe.offset
         evidence = head.banks.evidence(
@@ -67,8 +68,8 @@ def score_windows(
         if probe.is_picture:
             shape = torch.where(gaps > -BEST_TOLERANCE, 1, ELSEWHERE_FACTOR)
         else:
-            shape = _widening(similarity, grid).where(is_finest[:, None], 1)
-        factors = shape * (gaps / SHORTFALL_UNIT).exp().clamp(max=1)
+            shape = _widening(similarity / unit, grid).where(is_finest[:, None], 1)
+        factors = shape * (gaps / (SHORTFALL_UNITS * unit)).exp().clamp(max=1)
         prior = grid.dense(grid.rows(factors[..., None]))
         fits = head(evidence).sigmoid()
         # An example's own frame outshines all else, and it is the others that are wanted.
@@ -79,6 +80,6 @@ def score_windows(
 
 def _widening(similarity: Tensor, grid: CandidateGrid) -> Tensor:
     contrast = similarity.amax(1, keepdim=True) - similarity.mean(1, keepdim=True)
-    faintness = ((FAINT_CONTRAST - contrast) / 0.0015).sigmoid()
+    faintness = ((FAINT_UNITS - contrast) / FAINT_SOFTNESS).sigmoid()
     misfit = ((grid.ends - grid.starts + 1) / min(FAINT_SECONDS, grid.clips)).log() / FAINT_SPREAD
     return (-faintness * misfit.square() / 2).exp()

@@ -29,11 +29,15 @@ def train_head(
     seed: int,
     on_progress: OnProgress = ignore_progress,
     relation_blocks: int = 1,
+    cosine_unit: float = 0.03,
 ) -> EvidenceHead:
-    """Train a new head. caption_bank: (sentence, feature), unit vectors."""
+    """Train a new head. caption_bank: (sentence, feature), unit vectors.
+
+    The head stores `cosine_unit`. The default suits SigLIP 2.
+    """
     torch.manual_seed(seed)
     head = EvidenceHead(
-        Banks.summarise(caption_bank, torch.from_numpy(clips.frames)), relation_blocks
+        Banks.summarise(caption_bank, torch.from_numpy(clips.frames), cosine_unit), relation_blocks
     )
     splicer = Splicer(clips, seed)
     optimiser = torch.optim.AdamW(head.parameters(), LEARNING_RATE, weight_decay=0.05)

@@ -8,14 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ranet_core.head.corpus import Corpus
 from ranet_core.head.network import EvidenceHead
 from ranet_core.head.scoring import Probe
-from ranet_core.head.search import Search
+from ranet_core.head.search import NMS_THRESHOLD, Search, WindowTable
 from ranet_core.metrics import MAP_RANKS, mean_scores, query_scores
 from ranet_core.progress import OnProgress, Progress
 from ranet_core.ranking import best_spans
-from ranet_core.records import Footage, Snippets, Span
+from ranet_core.records import Snippets, Span
 from ranet_core.training.head import splice_loss
 from ranet_core.training.paper import EpochReport
 from ranet_core.training.splices import Splice
@@ -83,9 +82,10 @@ def _cropped(labelled: TuningQuery, random: np.random.Generator) -> Splice:
 
 
 def _measured(head: EvidenceHead, labelled: TuningQuery) -> dict[str, float]:
-    search = Search(head, Corpus([Footage.of(labelled.video)]), [Probe(labelled.query)])
-    search.score_best(MAP_RANKS)
-    spans = best_spans(search.maps[0], 0, MAP_RANKS)
-    return query_scores(
-        [(span.start_seconds, span.end_seconds) for span in spans], labelled.windows
-    )
+    vectors = labelled.video.vectors
+    products = vectors.astype(np.float32) @ labelled.query.numpy()
+    search = Search(head, WindowTable([len(vectors)]), [Probe(labelled.query)], [products])
+    for windows in search.shortlist(MAP_RANKS):
+        search.score(windows, {0: labelled.video})
+    ranked = best_spans(search.maps, NMS_THRESHOLD, MAP_RANKS)
+    return query_scores([each.span for each in ranked], labelled.windows)

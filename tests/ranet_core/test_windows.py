@@ -44,5 +44,5 @@ def test_a_moment_seen_by_two_windows_is_listed_once():
     first, second = np.full((2, 4, 4), np.nan, np.float32)
     first[2, 3], first[0, 0], second[0, 1] = 0.5, 0.25, 0.75
     maps = [ScoreMap(first, np.arange(5.0)), ScoreMap(second, np.arange(2, 7.0))]
-    found = [(s.start_seconds, s.end_seconds, s.score) for s in best_spans(maps, 0, 5)]
+    found = [(s.start_seconds, s.end_seconds, s.score) for s in best_spans({0: maps}, 0, 5)]
     assert found == [(2, 4, 0.75), (0, 1, 0.25)]

@@ -15,12 +15,12 @@ from pathlib import Path
 
 import typer
 
-from feature_extractors.siglip import TENSORS
+from feature_extractors.extractor import precision_of
 from feature_extractors.weights import format_size
 from ranet.cli.terminal import print_table, tell
 from ranet.home import Home
 from ranet.library import Library
-from ranet.models import ModelManager
+from ranet.models import DEFAULT_MODEL, ModelManager
 
 DISTRIBUTION = "ranet-search"
 QT_PLUGINS = ("platforms/libqxcb.so", "multimedia/libffmpegmediaplugin.so")
@@ -65,16 +65,14 @@ def _versions(home: Home) -> Iterator[Finding]:
 def _device(home: Home) -> Iterator[Finding]:
     import torch
 
-    from feature_extractors.siglip.runtime import VisionRuntime
-
     cpu = f"{torch.cpu.get_capabilities().get('cpu_name')}, {torch.get_num_threads()} cores"
     yield Finding("Device", torch.cuda.get_device_name() if torch.cuda.is_available() else cpu)
-    if (siglip := ModelManager(home).weights["siglip2"]).installed:
-        yield Finding(
-            "Runtime", f"PyTorch, {VisionRuntime(siglip.path(TENSORS), home.cache).precision}"
-        )
+    encoder = ModelManager(home).open(DEFAULT_MODEL).video_encoder()
+    if encoder.weights.installed:
+        precision = precision_of(encoder.load_video(encoder.weights, home.cache))
+        yield Finding("Runtime", f"PyTorch, {precision}")
     else:
-        yield Finding("Runtime", "Chosen once SigLIP 2 is installed")
+        yield Finding("Runtime", f"Chosen once {encoder.weights.title} is installed")
 
 
 def _models(home: Home) -> Iterator[Finding]:

@@ -15,10 +15,10 @@ from ranet.export.formats import FORMATS, choose_format
 from ranet.export.tables import moment_fields
 from ranet.export.timeline import plain
 from ranet.home import absolute
-from ranet.library import MAX_TOP, Library
+from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
 from ranet.results import Moment, SearchResult
-from ranet.search.request import Example, check_query
+from ranet.search.request import MAX_TOP, Example, Request, check_query, paths_of
 from ranet.timecode import format_span
 from ranet_core import RanetError
 from ranet_core.files import read_text
@@ -78,10 +78,7 @@ def find(
     with Library(model=model) as library:
         failures, is_ready = _prepare(library, paths, features)
         for number, query in enumerate(queries if is_ready else [], start=1):
-            if isinstance(query, str):
-                result = library.find(query, paths or None, top, only)
-            else:
-                result = library.find_like(query, paths or None, top)
+            result = library.searcher.search(Request(query, paths_of(paths or None), top, only))
             for note in result.notes:
                 tell(note)
             print(_json_line(result) if as_json else _text(result), flush=True)
@@ -160,6 +157,6 @@ def _text(result: SearchResult) -> str:
     for rank, m in enumerate(result, start=1):
         span, place = format_span(m.start_seconds, m.end_seconds), f"{m.video}"
         lines.append(f"{rank:>3}. {span:<18}  {m.score:.2f}  {place}{'  (offline)' * m.offline}")
-        if m.text:  # A subtitle must not be able to drive the terminal.
+        if m.source == "speech":  # A subtitle must not be able to drive the terminal.
             lines.append(f"     spoken: {plain(m.text)}")
     return "\n".join(lines)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from feature_extractors.encoders import EXTRACTORS
+from feature_extractors.encoders import all_encoders
 from ranet.cli.index import PathsArgument, print_results
 from ranet.cli.terminal import JsonOption, ModelOption, progress_bars, tell
 from ranet.models import DEFAULT_MODEL
@@ -25,7 +25,7 @@ Videos = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder of th
 Features = Annotated[
     Path | None, typer.Option(metavar="PATH", help="A folder of .npy files, or an HDF5 file.")
 ]
-EXTRACTOR = typer.Option(metavar="NAME", help=f"One of: {', '.join(EXTRACTORS)}.")
+EXTRACTOR = typer.Option(metavar="NAME", help=f"One of: {', '.join(all_encoders(Path()))}.")
 
 
 def extract(

@@ -35,7 +35,7 @@ def save_score_map(
     true_spans: Sequence[tuple[float, float]] = (),
 ) -> None:
     """Save a window of the best moment's video: the one around that moment, unless given."""
-    path, best = absolute(path), next((m for m in result if not m.text), None)
+    path, best = absolute(path), next((m for m in result if m.source == "picture"), None)
     check_map_path(path)
     if best is None:
         raise RanetError(f"Cannot save {path}: spoken hits have no score map.")

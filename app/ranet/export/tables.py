@@ -44,7 +44,7 @@ def moment_fields(moment: Moment) -> dict[str, object]:
         "start": round(moment.start_seconds, 3),
         "end": round(moment.end_seconds, 3),
         "score": round(moment.score, 4),
-        **({"text": moment.text} if moment.text else {}),
+        **({"text": moment.text} if moment.source == "speech" else {}),
         **({"offline": True} if moment.offline else {}),
     }
 
@@ -58,7 +58,7 @@ def annotations(moments: Sequence[Moment]) -> str:
     """Moments of one video with one query are its occurrences."""
     windows: dict[tuple[str, str], list[list[float]]] = {}
     for m in moments:
-        if m.query and not m.text:
+        if m.query and m.source == "picture":
             span = [round(m.start_seconds, 3), round(m.end_seconds, 3)]
             windows.setdefault((str(m.video), m.query), []).append(span)
     lines = ({"video": v, "sentence": query, "windows": w} for (v, query), w in windows.items())

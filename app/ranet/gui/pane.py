@@ -13,10 +13,6 @@ NOISE_SHARE = 0.005
 ALWAYS_LISTED = 3
 
 
-def span_of(moment: Moment) -> Span:
-    return moment.start_seconds, moment.end_seconds
-
-
 @dataclass(eq=False)
 class Pane:
     """One query to one model, and its answer. There are two while comparing."""
@@ -58,18 +54,18 @@ class Pane:
         """Return where a span stands among the moments, from 0, if it is one of them."""
         if moment is None:
             return None
-        places = [(each.video, span_of(each), each.text) for each in self.moments]
-        place = (moment.video, span_of(moment), moment.text)
+        places = [(each.video, each.span, each.source) for each in self.moments]
+        place = (moment.video, moment.span, moment.source)
         return places.index(place) if place in places else None
 
     def frame(self, moment: Moment | None) -> None:
         """Show the window around a moment, or else around the best one."""
         scores = self.scores
-        moment = moment or next((m for _, m in self.moments_here if not m.text), None)
-        self.score_map = scores.map_for(*span_of(moment)) if scores and moment else None
+        moment = moment or next((m for _, m in self.moments_here if m.source == "picture"), None)
+        self.score_map = scores.map_for(*moment.span) if scores and moment else None
         self.explanation = self.wanted_window = None
-        if scores and moment and self.score_map and not self.score_map.cell(*span_of(moment)):
-            self.show_window(scores.window_for(*span_of(moment)))
+        if scores and moment and self.score_map and not self.score_map.cell(*moment.span):
+            self.show_window(scores.window_for(*moment.span))
 
     def show_window(self, window: Span) -> None:
         found = (

@@ -9,8 +9,8 @@ from typing import Literal
 
 from feature_extractors.speech import Line
 from feature_extractors.video import VideoInfo
-from ranet.gui.pane import Pane, span_of
-from ranet.models.inventory import Inventory, WeightsInfo
+from ranet.gui.pane import Pane
+from ranet.models.inventory import DEFAULT_MODEL, Inventory, WeightsInfo
 from ranet.results import Listing, Moment, SearchResult
 from ranet.search.request import Only
 from ranet_core.data.records import Annotation
@@ -122,7 +122,7 @@ class ViewerState:
     @property
     def queue_obstacle(self) -> str:
         """Why the library's queue cannot run now, if it cannot."""
-        if not (self.inventory and self.inventory.weights["siglip2"].installed):
+        if not self.inventory or self.inventory.missing(self.inventory.models[DEFAULT_MODEL]):
             return "Waiting for the model"
         is_behind = any(map(self.needs_indexing, self.panes)) or self.progress.get("work")
         return "The open video goes first" if is_behind else ""
@@ -174,7 +174,7 @@ class ViewerState:
 
     def describe_iou_with(self, true_span: Span) -> str:
         """Say how well the selection overlaps one true span, if it does."""
-        iou = temporal_iou(span_of(self.selection), true_span) if self.selection else 0
+        iou = temporal_iou(self.selection.span, true_span) if self.selection else 0
         return f"IoU {iou:.2f}" if iou else ""
 
     def complain(self, message: str) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from feature_extractors.encoders import FeatureSource
+from feature_extractors.encoders import Encoder, find_encoder
 from ranet.home import Home
 from ranet.index.indexer import Indexer, attempt, each_video
 from ranet.index.pictures import Extraction
@@ -38,10 +38,10 @@ def index_on_cluster(
     def hand_over(video: Path) -> IndexResult | None:
         with indexer.noting_failure(video):
             entry = indexer.admit(video)
-        if indexer.source.weights.installed and (whole := indexer.store.whole(entry.video_id)):
+        if indexer.encoder.weights.installed and (whole := indexer.store.whole(entry.video_id)):
             return indexer.finish(entry, IndexResult(video, "unchanged", whole.end_seconds))
         key = f"index-{uuid.uuid4().hex}"
-        entries[client.submit(_extract, home, indexer.source.name, entry, key=key)] = entry
+        entries[client.submit(_extract, home, indexer.encoder.name, entry, key=key)] = entry
         return None
 
     def collect(future: Any, video: Path) -> IndexResult:
@@ -67,11 +67,11 @@ def index_on_cluster(
 
 
 def _extract(home: Home, extractor: str, entry: Entry) -> IndexResult:
-    source = _source(home, extractor)
-    return Extraction(entry, FeatureStore(home.index, source), source).run()
+    encoder = _encoder(home, extractor)
+    return Extraction(entry, FeatureStore(home.index, encoder), encoder, home.cache).run()
 
 
 @lru_cache(1)
-def _source(home: Home, extractor: str) -> FeatureSource:
+def _encoder(home: Home, extractor: str) -> Encoder:
     """A worker loads the weights once."""
-    return FeatureSource(extractor, home.weights, home.cache)
+    return find_encoder(extractor, home.weights)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from feature_extractors.encoders import FeatureSource
+from feature_extractors.encoders import Encoder
 from ranet.home import Home
 from ranet.index.scan import videos_under
 from ranet.results import Listing, VideoState, VideoStatus
@@ -78,11 +78,11 @@ class Collection:
         self._delete(self._catalogue.unused().keys() & {entry.video_id for entry in entries})
         return sum(entry.presence != "deleted" for entry in entries)
 
-    def listing(self, source: FeatureSource | None) -> Listing:
+    def listing(self, encoder: Encoder | None) -> Listing:
         """Describe the library as the catalogue last saw it, for one extractor."""
-        source = source if source and source.weights.installed else None
-        coverage = self._catalogue.coverage(source.identity) if source else {}
-        store = FeatureStore(self._home.index, source) if source else None
+        encoder = encoder if encoder and encoder.weights.installed else None
+        coverage = self._catalogue.coverage(encoder.space) if encoder else {}
+        store = FeatureStore(self._home.index, encoder) if encoder else None
 
         def status(entry: Entry) -> VideoStatus:
             own = coverage.get(entry.video_id) if entry.presence != "unread" else None

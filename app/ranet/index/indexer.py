@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from feature_extractors.encoders import FeatureSource
+from feature_extractors.encoders import Encoder
 from feature_extractors.video import VideoReader
 from ranet.index.pictures import Extraction
 from ranet.index.scan import videos_under
@@ -27,7 +27,8 @@ T = TypeVar("T")
 class Indexer:
     catalogue: Catalogue
     store: FeatureStore
-    source: FeatureSource
+    encoder: Encoder
+    cache_folder: Path
     open_video: Callable[[Path], VideoReader] = VideoReader
     on_read: Callable[[Entry], None] = lambda _: None
     wanted: Mapping[str, Sequence[Span]] = field(default_factory=dict)
@@ -39,7 +40,8 @@ class Indexer:
             extraction = Extraction(
                 entry,
                 self.store,
-                self.source,
+                self.encoder,
+                self.cache_folder,
                 on_progress,
                 partial(self._cover, entry),
                 lambda: self.wanted.get(entry.video_id, ()),
@@ -74,7 +76,7 @@ class Indexer:
             raise
 
     def _cover(self, entry: Entry, coverage: Coverage | None) -> None:
-        self.catalogue.cover(entry.video_id, self.source.identity, coverage)
+        self.catalogue.cover(entry.video_id, self.encoder.space, coverage)
 
 
 def each_video(paths: Iterable[Path]) -> Iterator[Path | IndexResult]:

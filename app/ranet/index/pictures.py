@@ -7,12 +7,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from feature_extractors.encoders import FeatureSource
-from feature_extractors.extractor import CoarseToFine
+from feature_extractors.encoders import Encoder
+from feature_extractors.extractor import CoarseToFine, Extractor
 from feature_extractors.video import VideoReader
 from ranet.results import IndexResult
 from ranet.store import disk_errors
@@ -33,7 +34,8 @@ GLANCE_FROM_SECONDS = 300
 class Extraction:
     entry: Entry
     store: FeatureStore
-    source: FeatureSource
+    encoder: Encoder
+    cache_folder: Path
     on_progress: OnProgress = ignore_progress
     on_stored: Callable[[Coverage | None], None] = lambda _: None
     wanted: Callable[[], Sequence[Span]] = tuple
@@ -43,11 +45,11 @@ class Extraction:
     def run(self) -> IndexResult:
         """Extract whatever is missing. Each finished chunk is searchable at once, and is kept."""
         path, video_id = self.entry.path, self.entry.video_id
-        if self.source.weights.installed and (whole := self.store.whole(video_id)):
+        if self.encoder.weights.installed and (whole := self.store.whole(video_id)):
             return IndexResult(path, "unchanged", whole.end_seconds)
         with self.open_video(path) as video:
             with _setting_up():  # A bad file should not cost a download.
-                self.source.weights.download(self.on_progress)
+                self.encoder.weights.download(self.on_progress)
             waiting = Progress(f"Waiting for another program that is indexing {path.name}")
             lock = self.store.lock(video_id)
             with disk_errors(Path(lock.lock_file).parent), holding(lock, waiting, self.on_progress):
@@ -62,7 +64,7 @@ class Extraction:
     def _extract(self, video: VideoReader) -> float:
         self.on_progress(Progress(f"Indexing {video.path.name}"))
         with _setting_up():
-            extractor = self.source.extractor
+            extractor = load_extractor(self.encoder, self.cache_folder)
         self.on_stored(None)  # Whatever the catalogue says, it is not whole.
         so_far = self.store.unfinished(self.entry.video_id)
         glance, ending = so_far.glance, None
@@ -166,6 +168,11 @@ class Extraction:
             f"Cannot index {self.entry.path}: it changed while it was being read. "
             "Try again when it has been written in full."
         )
+
+
+@lru_cache(1)
+def load_extractor(encoder: Encoder, cache_folder: Path) -> Extractor:
+    return encoder.load_video(encoder.weights, cache_folder)
 
 
 def _merged(spans: Sequence[Span]) -> list[Span]:

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 MODEL_FILE = "model.safetensors"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 is read as it is: it lacks only a tuned head's cosine unit."""
 NAME = re.compile(r"\w(?:[\w.+ -]{0,62}[\w+])?")
 
 
@@ -26,7 +27,7 @@ class Card(msgspec.Struct, frozen=True):
     origin: Literal["imported", "trained", "tuned"]
     preset_name: str
     preset: Preset | None
-    """None for a tuned copy of the default head."""
+    """None for the default head and its tuned copies."""
     features_identity: str | None = None
     words_identity: str | None = None
 

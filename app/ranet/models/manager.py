@@ -1,23 +1,25 @@
-"""The models and weights of one home: listing, opening, installing and removing them."""
+"""Listing, opening, installing, importing and removing models and weights."""
 
 import shutil
 from collections.abc import Iterable
 
-from feature_extractors.encoders import all_weights
+from feature_extractors.encoders import all_weights, find_encoder
 from feature_extractors.weights import Weights
 from ranet.home import Home, StrPath, absolute
 from ranet.models.card import MODEL_FILE, Card, model_folder, read_card, save_model
-from ranet.models.default import DefaultModel
 from ranet.models.inventory import DEFAULT_MODEL, Inventory, ModelInfo, PresetInfo, WeightsInfo
 from ranet.models.model import Model
-from ranet.models.paper import PaperModel, weights_needed
 from ranet.models.presets import load_preset, preset_names
 from ranet.store import disk_errors
 from ranet_core import RanetError
+from ranet_core.config import Preset
 from ranet_core.progress import OnProgress, ignore_progress
+from ranet_resources import DEFAULT_HEAD
 
 
 class ModelManager:
+    """The models and weights of one home. It is `Library.models`."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self.weights = all_weights(home.weights)
@@ -28,15 +30,12 @@ class ModelManager:
 
     def open(self, name: str) -> Model:
         if name == DEFAULT_MODEL:
-            return DefaultModel(self._home)
+            return Model(name, DEFAULT_HEAD, Card("trained", DEFAULT_MODEL, None), self._home)
         if name not in self.names():
             known = ", ".join(self.names())
             raise RanetError(f"There is no model called {name!r}. The models are: {known}.")
         folder = model_folder(self._home, name)
-        card = read_card(folder)
-        if card.preset is None:
-            return DefaultModel(self._home, name, folder / MODEL_FILE)
-        return PaperModel(folder, card, card.preset, self._home)
+        return Model(name, folder / MODEL_FILE, read_card(folder), self._home)
 
     def check_free(self, name: str) -> None:
         folder = model_folder(self._home, name)
@@ -53,7 +52,7 @@ class ModelManager:
             },
             {
                 name: PresetInfo(
-                    name, p.checkpoint, p.features, weights_needed(p), bool(p.extractor)
+                    name, p.checkpoint, p.features, self._needed_by(p), bool(p.extractor)
                 )
                 for name, p in presets.items()
                 if p.checkpoint
@@ -93,7 +92,8 @@ class ModelManager:
             with disk_errors(self.weights[name].folder):
                 self.weights[name].remove()
         elif name == DEFAULT_MODEL:
-            raise RanetError("The default model is part of the program. Its weights are siglip2.")
+            own = self.open(name).text_weights.name
+            raise RanetError(f"The default model is part of the program. Its weights are {own}.")
         elif (folder := model_folder(self._home, name)).exists():
             with disk_errors(folder):
                 shutil.rmtree(folder)
@@ -105,6 +105,11 @@ class ModelManager:
             return self.open(name).info()
         except RanetError as error:
             return ModelInfo(name, str(error), 0, "", (), reads_video=False)
+
+    def _needed_by(self, preset: Preset) -> tuple[str, ...]:
+        if not preset.extractor:
+            return ("glove",)
+        return "glove", find_encoder(preset.extractor, self._home.weights).weights.name
 
     def _weights_for(self, name: str) -> list[Weights]:
         if name in self.weights:

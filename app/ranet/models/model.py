@@ -1,22 +1,29 @@
-"""What the indexer and the searcher need from a model."""
+"""A model, and what the searcher needs from its ranker."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from feature_extractors.encoders import FeatureSource
-from feature_extractors.weights import Weights
-from ranet.models.inventory import ModelInfo
+from feature_extractors.encoders import DEFAULT_ENCODER, Encoder, find_encoder
+from feature_extractors.glove import glove_weights
+from feature_extractors.video import Picture
+from ranet.home import Home
+from ranet.models.card import Card
+from ranet.models.inventory import DEFAULT_MODEL, ModelInfo
 from ranet.results import Explanation, VideoScores
-from ranet.search.request import Example
-from ranet_core import Footage, RanetError
+from ranet.store.features import Footage
+from ranet_core import RanetError, ScoredSpan
 from ranet_core.data.feature_files import FeatureFile
 from ranet_core.errors import SetupError
 from ranet_core.records import Span
 
-Query = str | Example | np.ndarray
+REMADE = "This model's features are re-made from the video, and may differ from the authors'."
+
+Query = str | Picture | np.ndarray
 """A sentence, a picture, or a unit vector like those of the videos."""
 Place = tuple[int, Span]
 """A span of one of the videos, which goes by its index."""
@@ -24,29 +31,16 @@ Place = tuple[int, Span]
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """A model's scores for one query, for the videos that were not passed over."""
+    """A model's best spans for one query, and its scores in the videos that it scored."""
 
+    spans: Sequence[ScoredSpan]
     videos: Mapping[int, VideoScores]
     match: float
     notes: tuple[str, ...] = ()
 
 
-class Model(Protocol):
-    name: str
-    nms_threshold: float
-    feature_size: int
-    source: FeatureSource | None
-    """None if the features that it was trained on cannot be made from a video."""
-    trained_on: str | None
-    """The identity of those features, if it was trained on ours."""
-    text_weights: Weights
-    video_note: str | None
-    """What to tell users whenever it answers from features that we extracted."""
-
-    def info(self) -> ModelInfo: ...
-
-    def load(self) -> None:
-        """Load what a search needs now, rather than during the first one."""
+class Ranker(Protocol):
+    """A model's text encoder and network, loaded. Use it from one thread at a time."""
 
     def answer(
         self, query: Query, videos: Sequence[Footage], top: int, around: Place | None = None
@@ -65,36 +59,84 @@ class Model(Protocol):
         """Explain one cell of one of the maps that `answer` gives."""
 
 
-def source_of(model: Model) -> FeatureSource:
-    if model.source is None:
-        raise SetupError(
-            f"The model {model.name} cannot read video, because the features that it was trained "
-            "on cannot be made again. Give it a feature file with --features."
+class Model:
+    """A video encoder, a text encoder and a RaNet that were trained together.
+
+    One with a preset is the paper's network. One without is the default head, or a tuned copy.
+    Nothing is loaded, and torch is not imported, until `ranker` is used.
+    """
+
+    def __init__(self, name: str, file: Path, card: Card, home: Home) -> None:
+        self.name, self.file, self.card, self._home = name, file, card, home
+        self.preset = preset = card.preset
+        extractor = preset.extractor if preset else DEFAULT_ENCODER
+        self.encoder = find_encoder(extractor, home.weights) if extractor else None
+        """None if the features that it was trained on cannot be made from a video."""
+        self.width = preset.network.feature_size if preset else self.video_encoder().width
+        self.text_weights = glove_weights(home.weights) if preset else self.video_encoder().weights
+        self.video_note = REMADE if card.origin == "imported" else None
+        """What to tell users whenever it answers from features that we extracted."""
+
+    @cached_property
+    def ranker(self) -> Ranker:
+        if self.preset:
+            from ranet.models.paper import PaperRanker
+
+            return PaperRanker(self.file, self.preset, self.card.words_identity, self.text_weights)
+        from ranet.models.default import DefaultRanker
+
+        return DefaultRanker(self.file, self.video_encoder(), self._home.cache)
+
+    def info(self) -> ModelInfo:
+        card, encoder = self.card, self.encoder
+        needed = [self.text_weights, *([encoder.weights] if encoder else [])]
+        weights = tuple(dict.fromkeys(each.name for each in needed if each.files))
+        if not self.preset:
+            description = "Any sentence, in many languages, on any footage"
+            if self.name != DEFAULT_MODEL:
+                description = "The default model, tuned on your moments"
+            size_bytes = self.file.stat().st_size
+            return ModelInfo(self.name, description, size_bytes, "Apache-2.0", weights, True)
+        made = "re-made " if card.origin == "imported" else ""
+        features = f"{made}{encoder.name} features" if encoder else "feature files only"
+        return ModelInfo(
+            self.name,
+            f"{card.origin.capitalize()} as {card.preset_name}; {features}",
+            sum(path.stat().st_size for path in self.file.parent.rglob("*") if path.is_file()),
+            "None stated" if made else "Yours",
+            weights,
+            encoder is not None,
         )
-    return model.source
 
+    def video_encoder(self) -> Encoder:
+        """Return the encoder, or say that this model takes only feature files."""
+        if self.encoder is None:
+            raise SetupError(
+                f"The model {self.name} cannot read video, because the features that it was "
+                "trained on cannot be made again. Give it a feature file with --features."
+            )
+        return self.encoder
 
-def _check_origin(model: Model, extractor: str, identity: str, where: object) -> None:
-    """Refuse another network's vectors, on which a model would run and return nonsense."""
-    expected = model.source.name if model.source else None
-    if extractor != expected or model.trained_on not in {None, identity}:
-        raise SetupError(
-            f"Cannot use {where} with the model {model.name}: it was not trained on features "
-            f"from {identity}."
-        )
+    def check_encoder(self) -> None:
+        """Check the encoder's weights, if installed, against those that it was trained on."""
+        if (encoder := self.video_encoder()).weights.installed:
+            self._check_origin(encoder.name, encoder.space, "the installed weights")
 
+    def check_features(self, file: FeatureFile) -> None:
+        if (width := file.width()) != self.width:
+            raise RanetError(
+                f"Cannot use {file}: its features are {width} wide, and the model {self.name} "
+                f"takes {self.width}."
+            )
+        if file.provenance:
+            self._check_origin(file.provenance.extractor, file.provenance.identity, file)
 
-def check_extractor(model: Model) -> None:
-    """Check the model's installed extractor weights against those that it was trained on."""
-    source = source_of(model)
-    _check_origin(model, source.name, source.identity, "the installed weights")
-
-
-def check_features(model: Model, file: FeatureFile) -> None:
-    if (width := file.width()) != model.feature_size:
-        raise RanetError(
-            f"Cannot use {file}: its features are {width} wide, and the model {model.name} "
-            f"takes {model.feature_size}."
-        )
-    if file.provenance:
-        _check_origin(model, file.provenance.extractor, file.provenance.identity, file)
+    def _check_origin(self, extractor: str, space: str, where: object) -> None:
+        """Refuse another network's vectors, on which a model would run and return nonsense."""
+        expected = self.encoder.name if self.encoder else None
+        trained_on = self.card.features_identity if self.preset else self.video_encoder().space
+        if extractor != expected or trained_on not in {None, space}:
+            raise SetupError(
+                f"Cannot use {where} with the model {self.name}: it was not trained on features "
+                f"from {space}."
+            )

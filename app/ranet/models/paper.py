@@ -1,76 +1,97 @@
-"""The paper's models: snippet features and GloVe, into the full network."""
+"""The ranker of the paper's models: GloVe, and the full network."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from feature_extractors.encoders import EXTRACTORS, FeatureSource
-from feature_extractors.glove import glove_weights
-from ranet.home import Home
-from ranet.models.card import MODEL_FILE, Card
-from ranet.models.inventory import ModelInfo
+import numpy as np
+from safetensors.torch import load_file
+
+from feature_extractors.glove import PUBLISHED_WORDS, Glove
+from feature_extractors.weights import Weights
 from ranet.models.model import Answer, Place, Query
-from ranet.results import Explanation
-from ranet_core import Footage, RanetError
+from ranet.results import Explanation, VideoScores
+from ranet.store.features import Footage
+from ranet_core import RanetError, ScoreMap
+from ranet_core.checkpoints import load_strictly
 from ranet_core.config import Preset
+from ranet_core.devices import choose_device
+from ranet_core.inference import WindowedVideo
+from ranet_core.network import RaNet
+from ranet_core.network.attention import watching
+from ranet_core.ranking import best_spans
 from ranet_core.records import Span
 
-if TYPE_CHECKING:
-    from ranet.models.paper_ranker import PaperRanker
-
-REMADE = "This model's features are re-made from the video, and may differ from the authors'."
+PREPARED_VIDEOS = 4
 
 
-def weights_needed(preset: Preset) -> tuple[str, ...]:
-    return ("glove", EXTRACTORS[preset.extractor]) if preset.extractor else ("glove",)
+class PaperRanker:
+    """Scores every window of every video, since it has no cheap way to shortlist them."""
 
-
-class PaperModel:
-    def __init__(self, folder: Path, card: Card, preset: Preset, home: Home) -> None:
-        self.preset = preset
-        self.name, self.card, self._file = folder.name, card, folder / MODEL_FILE
-        extractor = preset.extractor
-        self.nms_threshold = preset.nms_threshold
-        self.feature_size = preset.network.feature_size
-        self.source = FeatureSource(extractor, home.weights, home.cache) if extractor else None
-        self.trained_on = card.features_identity
-        self.text_weights = glove_weights(home.weights)
-        self.video_note = REMADE if card.origin == "imported" else None
-
-    def info(self) -> ModelInfo:
-        card, is_imported = self.card, self.card.origin == "imported"
-        made = "re-made " if is_imported else ""
-        features = f"{made}{self.source.name} features" if self.source else "feature files only"
-        return ModelInfo(
-            self.name,
-            f"{card.origin.capitalize()} as {card.preset_name}; {features}",
-            sum(path.stat().st_size for path in self._file.parent.rglob("*") if path.is_file()),
-            "None stated" if is_imported else "Yours",
-            weights_needed(self.preset),
-            self.source is not None,
+    def __init__(
+        self, model_file: Path, preset: Preset, words_identity: str | None, glove: Weights
+    ) -> None:
+        self.glove = Glove(glove)
+        identity, words = self.glove.about
+        if words_identity != identity if words_identity else words != PUBLISHED_WORDS:
+            raise RanetError(
+                f"The model {model_file.parent.name} was trained with other word vectors than the "
+                f"{words:,} installed. Install its own: ranet models download glove --from FILE"
+            )
+        self.network = RaNet(preset.network).eval().requires_grad_(False)
+        load_strictly(self.network, load_file(model_file), f"Cannot use {model_file}")
+        self.network.to(choose_device())
+        self._prepare = lru_cache(PREPARED_VIDEOS)(
+            lambda video: WindowedVideo(self.network, video.load(), preset.window_seconds)
         )
-
-    def load(self) -> None:
-        _ = self.ranker
+        self._nms_threshold = preset.nms_threshold
 
     def answer(
         self, query: Query, videos: Sequence[Footage], top: int, around: Place | None = None
     ) -> Answer:
         if not isinstance(query, str):
             raise RanetError("The paper's models take only sentences. Use the default model.")
-        return self.ranker.answer(query, videos)
+        words = self.glove.encode(query)
+        scores = {index: self._score(query, video) for index, video in enumerate(videos)}
+        unknown = ", ".join(f"“{word}”" for word in dict.fromkeys(words.unknown))
+        notes = (f"This model does not know: {unknown}",) if unknown else ()
+        spans = best_spans({v: own.maps for v, own in scores.items()}, self._nms_threshold, top)
+        # These models were only ever shown queries that are present, so they cannot say more.
+        return Answer(spans, scores, float(len(words.unknown) < len(words.tokens)), notes)
 
     def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
-        return [self.ranker.fit(query, videos[video], span) for video, span in places]
+        scores, fits = lru_cache(1)(self._score), []
+        for video, span in places:
+            own = scores(query, videos[video])
+            fits.append(np.interp(np.linspace(*span, 9), own.times_seconds, own.relevance).max())
+        return list(map(float, fits))
 
     def explain(
         self, query: str, video: Footage, window: Span, cell: tuple[int, int]
     ) -> Explanation:
-        return self.ranker.explain(query, video, window, cell)
+        words, grid = self.glove.encode(query), self.network.grid
+        prepared = self._prepare(video)
+        with watching(self.network) as seen:
+            prepared.score_window(window, words.vectors)
+        weights = grid.dense(seen.words[0])[0, cell[0], cell[1]].tolist() if seen.words else []
+        return Explanation(
+            seen.of_cell(*cell), tuple(zip(words.tokens, weights, strict=False)), "attention"
+        )
 
-    @cached_property
-    def ranker(self) -> "PaperRanker":
-        from ranet.models.paper_ranker import PaperRanker
+    def _score(self, query: str, video: Footage) -> VideoScores:
+        prepared, words = self._prepare(video), self.glove.vectors(query)
+        return _with_relevance([prepared.score_window(each, words) for each in prepared.windows])
 
-        return PaperRanker(self._file, self.preset, self.card.words_identity, self.text_weights)
+
+def _with_relevance(maps: list[ScoreMap]) -> VideoScores:
+    """A time is as relevant as the best candidate that covers it."""
+    clip_seconds = float(np.diff(maps[0].edges_seconds)[0])
+    times = np.arange(clip_seconds / 2, maps[-1].edges_seconds[-1], clip_seconds, dtype=np.float64)
+    relevance = np.zeros(len(times), np.float32)
+    for window in maps:
+        ending_later = np.maximum.accumulate(np.nan_to_num(window.scores)[:, ::-1], axis=1)[:, ::-1]
+        covering = np.triu(ending_later).max(axis=0)
+        clips = np.searchsorted(window.edges_seconds, times) - 1
+        inside = (clips >= 0) & (clips < len(covering))
+        relevance[inside] = np.maximum(relevance[inside], covering[clips[inside]])
+    return VideoScores(tuple(maps), np.array([m.bounds for m in maps]), times, relevance)

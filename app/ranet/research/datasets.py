@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from feature_extractors.encoders import FeatureSource
+from feature_extractors.encoders import Encoder
 from ranet.home import Home
 from ranet.index.indexer import Indexer, for_each_video
 from ranet.index.scan import videos_under
@@ -51,13 +51,13 @@ def from_feature_files(queries: Queries, files: Mapping[str, FeatureFile]) -> li
 def from_videos(
     queries: Queries,
     videos: Mapping[str, Path],
-    source: FeatureSource,
+    encoder: Encoder,
     home: Home,
     on_progress: OnProgress,
 ) -> list[LabelledQuery]:
     """Extract what the index lacks. The features stay there, for later runs and for searching."""
-    catalogue, store = Catalogue(home.index), FeatureStore(home.index, source)
-    index = partial(Indexer(catalogue, store, source).index, on_progress=on_progress)
+    catalogue, store = Catalogue(home.index), FeatureStore(home.index, encoder)
+    index = partial(Indexer(catalogue, store, encoder, home.cache).index, on_progress=on_progress)
     results = require_all(list(for_each_video(videos.values(), index)))
 
     def features(result: IndexResult) -> VideoFeatures:

@@ -6,15 +6,13 @@ from pathlib import Path
 from ranet.home import StrPath, absolute
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
-from ranet.models.model import check_extractor, check_features, source_of
-from ranet.models.paper import PaperModel
-from ranet_core import Footage, RanetError, Snippets
+from ranet.store.features import Footage
+from ranet_core import RanetError, Snippets
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.predictions import read_predictions
 from ranet_core.data.records import Annotation
 from ranet_core.metrics import MAP_RANKS, mean_scores, query_scores
 from ranet_core.progress import OnProgress, Progress, ignore_progress
-from ranet_core.ranking import best_spans
 from ranet_core.records import Span
 
 
@@ -45,7 +43,7 @@ def evaluate(
         ranked = read_predictions(given[0], queries)
     else:
         with Library(home, model) as library:
-            if padded_batches and not isinstance(library.model, PaperModel):
+            if padded_batches and not library.model.preset:
                 raise RanetError("Only the paper's models have padded batches to reproduce.")
             ranked = _answers(library, queries, given[0], bool(videos), padded_batches, on_progress)
     scores = [
@@ -64,34 +62,34 @@ def _answers(
     on_progress: OnProgress,
 ) -> list[list[Span]]:
     # These import torch, which scoring a file of predictions does not need.
+    from ranet.models.paper import PaperRanker
     from ranet.research import datasets
     from ranet_core.data.batches import QueryDataset, VideoFeatures
     from ranet_core.inference import predict
 
     model = library.model
     if is_video_folder:
-        found, source = datasets.find_videos(queries, path), source_of(model)
+        found, encoder = datasets.find_videos(queries, path), model.video_encoder()
         library.models.install([model.name], on_progress=on_progress)
-        check_extractor(model)
-        examples = datasets.from_videos(queries, found, source, library.home, on_progress)
+        model.check_encoder()
+        examples = datasets.from_videos(queries, found, encoder, library.home, on_progress)
     else:
         files = datasets.find_feature_files(queries, path)
         for file in files.values():
-            check_features(model, file)
+            model.check_features(file)
         examples = datasets.from_feature_files(queries, files)
         library.models.install([model.text_weights.name], on_progress=on_progress)
 
-    if isinstance(model, PaperModel):
-        ranker, preset = model.ranker, model.preset
+    if (preset := model.preset) and isinstance(ranker := model.ranker, PaperRanker):
         data = QueryDataset(examples, ranker.glove.vectors, preset.network)
         size = preset.training.batch_size if padded_batches else None
         return predict(
-            ranker.network, data, range(len(data)), model.nms_threshold, size, on_progress
+            ranker.network, data, range(len(data)), preset.nms_threshold, size, on_progress
         )
 
     @lru_cache(1)
     def footage(video: VideoFeatures) -> Footage:
-        return Footage.of(Snippets.spread(video.read(), video.duration_seconds))
+        return Footage(Snippets.spread(video.read(), video.duration_seconds))
 
     ranked = []
     for done, example in enumerate(examples):
@@ -101,7 +99,6 @@ def _answers(
             moments = library.find(query.sentence, found[query.video], MAP_RANKS, "picture")
             ranked.append([(moment.start_seconds, moment.end_seconds) for moment in moments])
         else:
-            scores = model.answer(query.sentence, [footage(example.video)], MAP_RANKS).videos[0]
-            spans = best_spans(scores.maps, model.nms_threshold, MAP_RANKS)
-            ranked.append([(span.start_seconds, span.end_seconds) for span in spans])
+            answer = model.ranker.answer(query.sentence, [footage(example.video)], MAP_RANKS)
+            ranked.append([each.span for each in answer.spans])
     return ranked

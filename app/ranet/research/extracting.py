@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from feature_extractors.encoders import FeatureSource
+from feature_extractors.encoders import Encoder, find_encoder
 from feature_extractors.video import VideoReader
 from ranet.home import Home, StrPath, absolute
 from ranet.index.indexer import Indexer, for_each_video
@@ -46,9 +46,7 @@ def extract(
     Running it again skips the finished videos, and resumes within the unfinished one.
     """
     places = Home.locate(home)
-    run = _Extraction(
-        FeatureSource(extractor, places.weights, places.cache), absolute(out), decoder
-    )
+    run = _Extraction(find_encoder(extractor, places.weights), places.cache, absolute(out), decoder)
     yield from for_each_video(map(absolute, paths), lambda video: run.write(video, on_progress))
     if file_format == "hdf5":
         on_progress(Progress(f"Writing {PACKED}"))
@@ -65,11 +63,13 @@ def _reader(decoder: str) -> Callable[[Path], VideoReader]:
 
 
 class _Extraction:
-    def __init__(self, source: FeatureSource, out: Path, decoder: str) -> None:
-        self.out, self._source, self._decoder = out, source, decoder
+    def __init__(self, encoder: Encoder, cache_folder: Path, out: Path, decoder: str) -> None:
+        self.out, self._encoder, self._decoder = out, encoder, decoder
         self._catalogue = Catalogue(out / WORK_FOLDER)
-        self._store = FeatureStore(out / WORK_FOLDER / "features" / decoder, source, np.float32)
-        self._indexer = Indexer(self._catalogue, self._store, source, _reader(decoder))
+        self._store = FeatureStore(out / WORK_FOLDER / "features" / decoder, encoder, np.float32)
+        self._indexer = Indexer(
+            self._catalogue, self._store, encoder, cache_folder, _reader(decoder)
+        )
         self._made, self._present = read_manifest(out), set(feature_files(out))
         self._videos = {entry.video_id: entry for entry in self._catalogue.entries()}
 
@@ -89,9 +89,9 @@ class _Extraction:
         result = self._indexer.index(video, on_progress)
         stored = self._store.whole(entry.video_id)
         assert stored is not None
-        source, duration = self._source, stored.end_seconds
+        encoder, duration = self._encoder, stored.end_seconds
         made = Provenance(
-            name, duration, source.name, source.identity, self._decoder, entry.video_id
+            name, duration, encoder.name, encoder.space, self._decoder, entry.video_id
         )
         with disk_errors(self.out):
             # Features without their line would pass for someone else's, so the line comes first.
@@ -127,8 +127,8 @@ class _Extraction:
 
     def _refuse_mixing(self) -> None:
         if earlier := next(iter(self._made.values()), None):
-            is_same = earlier.extractor == self._source.name and earlier.decoder == self._decoder
-            if not (is_same and earlier.identity == self._source.identity):
+            is_same = earlier.extractor == self._encoder.name and earlier.decoder == self._decoder
+            if not (is_same and earlier.identity == self._encoder.space):
                 raise SetupError(
                     f"{self.out} holds features from {earlier.identity}, decoded by "
                     f"{earlier.decoder}. Use another folder for these."

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 from msgspec.structs import replace
 
-from feature_extractors.encoders import FeatureSource
+from feature_extractors.encoders import find_encoder
 from feature_extractors.glove import WORD_SIZE, Glove
 from ranet.home import Home, StrPath, absolute
 from ranet.models import DEFAULT_MODEL, ModelManager
@@ -101,13 +101,13 @@ def train(
             videos is not None and features is None and (extractor := extractor or chosen.extractor)
         ):
             found = datasets.find_videos(queries, absolute(videos))
-            source = FeatureSource(extractor, places.weights, places.cache)
-            models.install(["glove", source.weights.name], on_progress=progress)
+            encoder = find_encoder(extractor, places.weights)
+            models.install(["glove"], on_progress=progress)
             share = dict(list(found.items())[processes.rank :: processes.size])
-            datasets.from_videos([], share, source, places, progress)
+            datasets.from_videos([], share, encoder, places, progress)
             processes.gather([])
-            examples = datasets.from_videos(queries, found, source, places, progress)
-            identity = source.identity
+            examples = datasets.from_videos(queries, found, encoder, places, progress)
+            identity = encoder.space
         else:
             raise RanetError("Give either features, or videos with the extractor to use on them.")
 

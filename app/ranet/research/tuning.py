@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from feature_extractors.siglip.text import SiglipTextEncoder
 from ranet.home import StrPath, absolute
 from ranet.library import Library
 from ranet.models.card import Card, model_folder, save_model
@@ -54,9 +53,9 @@ def tune_default(
         library.models.check_free(name)
         require_all(list(library.add_each(files.values(), on_progress)))
         features = cache(library.features)
-        vectors = SiglipTextEncoder(library.model.text_weights).encode(
-            [q.sentence for q in queries]
-        )
+        encoder = library.model.video_encoder()
+        assert encoder.load_text
+        vectors = encoder.load_text(encoder.weights, None).encode([q.sentence for q in queries])
         labelled = [
             TuningQuery(features(files[query.video]), vector.clone(), query.windows)
             for query, vector in zip(queries, vectors, strict=True)
@@ -66,7 +65,5 @@ def tune_default(
         tune_head(
             head, labelled[: len(learn)], labelled[len(learn) :], *settings, on_epoch, on_progress
         )
-        save_model(
-            folder, Card("tuned", "default", None, library.model.trained_on), head.state_dict()
-        )
+        save_model(folder, Card("tuned", "default", None, encoder.space), head.state_dict())
     return folder

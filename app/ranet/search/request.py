@@ -1,21 +1,28 @@
-"""What a user can ask: a sentence, with spoken words in quotes, or an example."""
+"""What a user can ask for: a sentence, with spoken words in quotes, or an example."""
 
+import os
 import re
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from feature_extractors.video import Picture
+from ranet.home import StrPath, absolute
+from ranet.results import Moment, Source
+from ranet.timecode import format_span
 from ranet_core import RanetError
 
 MAX_QUERY_CHARACTERS = 10_000
+MAX_TOP = 1000
 MAX_PICTURE_PIXELS = 170_000_000
 QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]*)(?:["”“»」]|$)')
 
-Only = Literal["picture", "speech"] | None
+Only = Source | None
+Within = StrPath | Iterable[StrPath] | None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,6 +56,55 @@ class Example:
         image.thumbnail((1024, 1024))
         flat = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
         return Example(np.array(flat.convert("RGB")), path.name)
+
+
+@dataclass(frozen=True)
+class Request:
+    """One search, as the window, the command line and Python all hand it to the searcher."""
+
+    query: str | Example | Moment
+    within: frozenset[Path] | None = None
+    """Videos and folders. None is the whole library."""
+    top: int = 5
+    only: Only = None
+    around: Moment | None = None
+    """A moment whose window gets a score map even if it holds none of the best."""
+
+    def check(self) -> None:
+        if isinstance(self.query, str):
+            check_query(self.query)
+        if self.only not in {None, "picture", "speech"}:
+            raise RanetError(f'Cannot search only {self.only!r}. Choose "picture" or "speech".')
+        if not 1 <= self.top <= MAX_TOP:
+            raise RanetError(f"Cannot return {self.top:,} moments. Ask for 1 to {MAX_TOP:,}.")
+
+    @cached_property
+    def title(self) -> str:
+        """The query in words."""
+        if isinstance(self.query, Moment):
+            return f"like {self.query.video.name}, {format_span(*self.query.span)}"
+        return self.query if isinstance(self.query, str) else f"like {self.query.title}"
+
+    @property
+    def is_picture_only(self) -> bool:
+        return self.only == "picture" or not isinstance(self.query, str)
+
+    @property
+    def described(self) -> str:
+        """What is outside quotes."""
+        return split_quotes(self.title)[0]
+
+    @property
+    def phrases(self) -> list[str]:
+        """What is in quotes, and so must be said."""
+        return split_quotes(self.title)[1]
+
+
+def paths_of(within: Within) -> frozenset[Path] | None:
+    """Spell one path or several as a request holds them."""
+    if isinstance(within, str | os.PathLike):
+        within = [within]
+    return None if within is None else frozenset(map(absolute, within))
 
 
 def check_query(query: str) -> None:

@@ -1,112 +1,143 @@
-"""Searching what is indexed, and keeping the answers true to the files on disk."""
+"""Answering a request from what is indexed, and keeping the answer true to the files on disk."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
 
 from ranet.index.collection import Collection
-from ranet.models.model import Model, Query, check_extractor
+from ranet.models.model import Model, Query
 from ranet.results import Explanation, Moment, SearchResult
-from ranet.search.fusion import Answerer
-from ranet.search.request import Only
-from ranet.search.scope import FeaturesLostError, FootageSource, Scope
+from ranet.search.fusion import Findings, fuse, picture_need
+from ranet.search.request import Example, Request, check_query
+from ranet.search.scope import Scope, Scopes
+from ranet.search.spoken import find_spoken
 from ranet.store import disk_errors
+from ranet.store.features import FeaturesLostError
 from ranet.store.words import WordStore
 from ranet.timecode import format_span
 from ranet_core import RanetError
 from ranet_core.errors import NothingIndexedError
 from ranet_core.records import Span
 
+T = TypeVar("T")
+
 NAMED_UNFINISHED = 3
+MAX_SPOKEN = 1000
 
 
 class Searcher:
+    """The owner of a search: it asks the model and the spoken words, and fuses their answers."""
+
     def __init__(
-        self, model: Model, footage: FootageSource, collection: Collection, speech: WordStore
+        self, model: Model, scopes: Scopes, collection: Collection, words: WordStore
     ) -> None:
-        self._model, self._footage = model, footage
-        self._collection, self._speech = collection, speech
+        self._model, self.scopes = model, scopes
+        self._collection, self._words = collection, words
         self.wanted: dict[str, Sequence[Span]] = {}
         """By video id, the latest search's moments in videos that are still being indexed."""
 
-    def find(
-        self, query: str, scopes: Set[Path] | None, top: int, only: Only, around: Moment | None
-    ) -> SearchResult:
-        return self._checked(
-            scopes, lambda scope: self._answerer(scope, top, around).sentence(query, only)
-        )
-
-    def find_like(
-        self,
-        title: str,
-        query: Query,
-        scopes: Set[Path] | None,
-        top: int,
-        around: Moment | None,
-    ) -> SearchResult:
-        return self._checked(
-            scopes, lambda scope: self._answerer(scope, top, around).pictures(title, query)
-        )
-
-    def explain(self, moment: Moment, window: Span | None) -> Explanation:
-        span, explanations = (moment.start_seconds, moment.end_seconds), []
-
-        def search(scope: Scope) -> SearchResult:
-            (video,) = scope.entries
-            scores = self._model.answer(moment.query, [video], 1, (0, window or span)).videos[0]
-            asked = (each for each in scores.maps if each.bounds == window)
-            shown = next(asked, None) or scores.map_for(*span)
-            if not (cell := shown.cell(*span)):
-                raise RanetError(f"{format_span(*span)} is not one of the model's candidates.")
-            explanations.append(self._model.explain(moment.query, video, shown.bounds, cell))
-            return SearchResult(moment.query, 0, (), {})
-
-        self._checked({moment.video}, search)
-        return explanations[-1]
-
-    def _answerer(self, scope: Scope, top: int, around: Moment | None) -> Answerer:
-        return Answerer(self._model, self._speech, scope, top, around)
-
-    def _checked(
-        self, scopes: Set[Path] | None, search: Callable[[Scope], SearchResult]
-    ) -> SearchResult:
+    def search(self, request: Request) -> SearchResult:
         """Search, and do so again if a file with a hit is no longer as the catalogue has it."""
-        has_refreshed = False
+        request.check()
+        query, has_refreshed = self._query(request), False
         while True:
-            scope = self._scope(scopes)
-            try:
-                result = search(scope)
-            except FeaturesLostError:
-                continue
+            scope, result = self._using(request.within, lambda s: self._answer(request, query, s))
             paths = {moment.video for moment in result}
-            hits = [e for e in scope.entries.values() if e.video_id and e.path in paths]
+            hits = [e for e in scope.entries if e.video_id and e.path in paths]
             if not self._collection.look_at(hits):
                 break
             if not has_refreshed:  # Where one file has moved, many may have.
                 self._collection.refresh()
                 has_refreshed = True
-        offline = {entry.path for entry in hits if entry.presence == "offline"}
-        moments = tuple(replace(m, offline=m.video in offline) for m in result)
         if wanted := {
-            entry.video_id: [
-                (m.start_seconds, m.end_seconds) for m in result if m.video == entry.path
-            ]
+            entry.video_id: [m.span for m in result if m.video == entry.path]
             for entry in scope.unfinished
         }:
             self.wanted.clear()
             self.wanted.update(wanted)
-        return replace(result, moments=moments, notes=(*result.notes, *_gaps(scope)))
+        return replace(result, notes=(*result.notes, *_gaps(scope)))
 
-    def _scope(self, scopes: Set[Path] | None) -> Scope:
-        scope = self._footage.within(scopes)
-        if not scope.entries:
-            where = "the library" if scopes is None else ", ".join(sorted(map(str, scopes)))
-            raise NothingIndexedError(f"Nothing in {where} is indexed. Add a video first.")
-        if any(entry.video_id for entry in scope.entries.values()):
-            check_extractor(self._model)
-        with disk_errors(self._model.text_weights.folder):
-            self._model.text_weights.download()
-        return scope
+    def explain(self, moment: Moment, window: Span | None) -> Explanation:
+        check_query(moment.query)
+
+        def work(scope: Scope) -> Explanation:
+            ranker, video = self._model.ranker, scope.videos[0]
+            scores = ranker.answer(moment.query, [video], 1, (0, window or moment.span)).videos[0]
+            asked = (each for each in scores.maps if each.bounds == window)
+            shown = next(asked, None) or scores.map_for(*moment.span)
+            if not (cell := shown.cell(*moment.span)):
+                span = format_span(*moment.span)
+                raise RanetError(f"{span} is not one of the model's candidates.")
+            return ranker.explain(moment.query, video, shown.bounds, cell)
+
+        return self._using({moment.video}, work)[1]
+
+    def _query(self, request: Request) -> Query:
+        if isinstance(asked := request.query, Moment):
+            _, mean = self._using(
+                {asked.video}, lambda s: s.videos[0].load().mean_over(*asked.span)
+            )
+            return mean / np.linalg.norm(mean)
+        return asked.picture if isinstance(asked, Example) else asked
+
+    def _using(self, paths: Set[Path] | None, work: Callable[[Scope], T]) -> tuple[Scope, T]:
+        """Work on a scope, and do so again without any video whose features turn out lost."""
+        while True:
+            scope = self.scopes.within(paths)
+            if not scope.entries:
+                where = "the library" if paths is None else ", ".join(sorted(map(str, paths)))
+                raise NothingIndexedError(f"Nothing in {where} is indexed. Add a video first.")
+            if scope.has_stored_features:
+                self._model.check_encoder()
+            with disk_errors(self._model.text_weights.folder):
+                self._model.text_weights.download()
+            try:
+                return scope, work(scope)
+            except FeaturesLostError as lost:
+                self.scopes.lose(*lost.args)
+
+    def _answer(self, request: Request, query: Query, scope: Scope) -> SearchResult:
+        found, places = Findings(), []
+        if not request.is_picture_only:
+            numbers = {entry.video_id: number for number, entry in enumerate(scope.entries)}
+            is_loose = request.only == "speech" and not request.phrases
+            phrases = request.phrases or [request.title]
+            hits = find_spoken(self._words, phrases, numbers, MAX_SPOKEN, is_loose)
+            places = [(numbers[hit.video_id], hit.span) for hit in hits]
+            spoken = [
+                replace(_moment(request, scope, *place, hit.score), text=hit.text, source="speech")
+                for place, hit in zip(places, hits, strict=True)
+            ]
+            is_asked = bool(request.phrases or request.only)  # Only then is it worth finding out.
+            has_words = is_asked and not self._words.spoken_videos().isdisjoint(numbers)
+            found = Findings(spoken, has_words)
+        need = picture_need(request, bool(places))
+        if need == "fits":
+            fits = self._model.ranker.fit(request.described, scope.videos, places)
+            found = replace(found, fits=fits)
+        elif need == "pictures":
+            found = replace(found, pictures=self._pictures(request, query, scope))
+        return fuse(request, found)
+
+    def _pictures(self, request: Request, query: Query, scope: Scope) -> SearchResult:
+        model, around, paths = self._model, request.around, [entry.path for entry in scope.entries]
+        place = (
+            (paths.index(around.video), around.span) if around and around.video in paths else None
+        )
+        answer = model.ranker.answer(query, scope.videos, request.top, place)
+        best = tuple(_moment(request, scope, s.video, s.span, s.score) for s in answer.spans)
+        shown = {span.video for span in answer.spans} | ({place[0]} if place else set())
+        maps = {paths[number]: own for number, own in answer.videos.items() if number in shown}
+        caveat = (model.video_note,) if model.video_note and scope.has_stored_features else ()
+        return SearchResult(request.title, answer.match, best, maps, answer.notes + caveat)
+
+
+def _moment(request: Request, scope: Scope, video: int, span: Span, score: float) -> Moment:
+    entry = scope.entries[video]
+    return Moment(entry.path, *span, score, request.title, offline=entry.presence == "offline")
 
 
 def _gaps(scope: Scope) -> Iterator[str]:

@@ -13,8 +13,9 @@ import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 from safetensors.numpy import save
 
-from feature_extractors.encoders import FeatureSource
+from feature_extractors.encoders import Encoder
 from ranet.store import disk_errors
+from ranet.store.catalogue import Coverage
 from ranet_core import Snippets
 from ranet_core.files import replacing
 
@@ -52,9 +53,9 @@ class FeatureStore:
     """The features that one extractor made. Only the holder of a video's lock writes to it."""
 
     def __init__(
-        self, index_folder: Path, source: FeatureSource, dtype: type[np.floating] = np.float16
+        self, index_folder: Path, encoder: Encoder, dtype: type[np.floating] = np.float16
     ) -> None:
-        self._index_folder, self._source, self._dtype = index_folder, source, dtype
+        self._index_folder, self._encoder, self._dtype = index_folder, encoder, dtype
 
     def whole(self, video_id: str, verify: bool = True) -> Snippets | None:
         """Return a finished video's features, mapped from the disk."""
@@ -106,11 +107,47 @@ class FeatureStore:
         return False
 
     def _folder(self, video_id: str) -> Path:
-        return self._index_folder / "features" / self._source.identity / video_id
+        return self._index_folder / "features" / self._encoder.space / video_id
 
     def _write(self, video_id: str, name: str, snippets: Snippets) -> None:
         with disk_errors(self._folder(video_id)):
             write_features(self._folder(video_id) / name, snippets, self._dtype)
+
+
+class FeaturesLostError(Exception):
+    """The features of the video with this id are damaged or gone."""
+
+
+class Footage:
+    """A video to search, with features that are in memory."""
+
+    is_outdated = False
+    """True once it will not be searched again, so that what was made from it can go."""
+
+    def __init__(self, snippets: Snippets) -> None:
+        self.duration_seconds, self._snippets = snippets.end_seconds, snippets
+
+    def load(self) -> Snippets:
+        return self._snippets
+
+
+class StoredFootage(Footage):
+    """A video whose features are read when they are needed, since a library may not fit."""
+
+    def __init__(self, store: FeatureStore, video_id: str, coverage: Coverage) -> None:
+        self._store, self._video_id, self.coverage = store, video_id, coverage
+        self.duration_seconds, self._is_verified = coverage.duration_seconds, False
+        self._unfinished: Snippets | None = None
+
+    def load(self) -> Snippets:
+        if self.coverage.is_whole:
+            snippets = self._store.whole(self._video_id, verify=not self._is_verified)
+        else:  # It goes on changing, so one reading has to serve.
+            snippets = self._unfinished = self._unfinished or self._store.searchable(self._video_id)
+        if snippets is None:
+            raise FeaturesLostError(self._video_id)
+        self._is_verified = True
+        return snippets
 
 
 def remove_features(index_folder: Path, video_id: str) -> None:

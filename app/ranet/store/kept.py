@@ -1,6 +1,7 @@
 """The moments that the user has kept. Each change is on disk before its call returns."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from ranet.results import Moment
@@ -29,7 +30,13 @@ class KeptMoments:
         """Return the moments by id, in the order in which they were kept."""
         with self._database.transaction() as database:
             rows = database.execute("SELECT * FROM moments ORDER BY id")
-            return {key: Moment(Path(os.fsdecode(video)), *rest) for key, video, *rest in rows}
+            return {
+                key: replace(
+                    Moment(Path(os.fsdecode(video)), *rest),
+                    source="speech" if rest[-1] else "picture",
+                )
+                for key, video, *rest in rows
+            }
 
     def put(self, moment: Moment, key: int | None = None) -> int:
         """Keep a moment, or replace the one with this id. Return its id."""

@@ -9,7 +9,7 @@ from ranet.export import export_moments
 from ranet.export.figure import save_score_map
 from ranet.models.inventory import Inventory
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
-from ranet.search.request import Example, Only
+from ranet.search.request import Request
 from ranet_core import ScoreMap
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.names import video_id
@@ -43,7 +43,7 @@ class TakeInventory(Job[Inventory]):
 
 class LoadModel(Job[None]):
     def run(self, library: "Library", on_progress: OnProgress) -> None:
-        library.model.load()
+        _ = library.model.ranker
 
 
 class ModelChange(Job[None]):
@@ -112,17 +112,11 @@ class ReadTranscript(Job[list[Line]]):
 class Find(Job[SearchResult | None]):
     """Gives None while nothing is indexed."""
 
-    query: str | Example | Moment
-    within: Path | None
-    top: int
-    only: Only = None
-    around: Moment | None = None
+    request: Request
 
     def run(self, library: "Library", on_progress: OnProgress) -> SearchResult | None:
         try:
-            if isinstance(self.query, str):
-                return library.find(self.query, self.within, self.top, self.only, self.around)
-            return library.find_like(self.query, self.within, self.top, self.around)
+            return library.searcher.search(self.request)
         except NothingIndexedError:
             return None
 

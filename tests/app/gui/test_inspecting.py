@@ -4,7 +4,6 @@ import pytest
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QLineEdit
 
 from gui_helpers import PATIENCE, press
-from ranet.gui.pane import span_of
 
 
 def test_explanations_name_the_word_that_mattered(qtbot, searched):
@@ -42,7 +41,7 @@ def test_comparing_two_queries(qtbot, searched):
         lambda: bool(state.second.result and not state.second.searching), timeout=PATIENCE
     )
     assert searched.maps[1].isVisible()
-    assert [span_of(pane.moments[0]) for pane in state.panes] == [(18, 24), (4, 10)]
+    assert [pane.moments[0].span for pane in state.panes] == [(18, 24), (4, 10)]
     assert searched.minimumSizeHint().width() <= 1280
 
 

@@ -9,7 +9,6 @@ from feature_extractors.video import VideoReader
 from gui_helpers import LEFT, PATIENCE, press, search
 from helpers import write_video
 from ranet.gui.images import to_image
-from ranet.gui.pane import span_of
 from ranet_resources import SAMPLE_VIDEO
 
 
@@ -50,7 +49,7 @@ def test_a_folder_is_queued_searched_and_resumed(qtbot, warm_home, open_window, 
 
     window.query_bar.main.ask("a cat")
     best, state = answered(qtbot, window), window.state
-    assert (best.video.name, span_of(best), state.video) == ("b.mp4", (4, 8), None)
+    assert (best.video.name, best.span, state.video) == ("b.mp4", (4, 8), None)
     window.controller.play_listed(0)
     qtbot.waitUntil(lambda: state.selection == best)
     assert state.main.score_map.cell(4, 8)
@@ -92,10 +91,10 @@ def test_more_like_a_rectangle_and_a_pasted_picture(qtbot, searched):
     qtbot.mousePress(screen, LEFT, shift, middle - reach)
     qtbot.mouseRelease(screen, LEFT, shift, middle + reach)
     assert searched.query_bar.main.box.placeholderText() == "More like part of the frame at 0:30.0"
-    assert span_of(answered(qtbot, searched)) == (28, 33)
+    assert answered(qtbot, searched).span == (28, 33)
 
     QGuiApplication.clipboard().setImage(to_image(still(12)))
     searched.query_bar.focus()
     press(searched, "Ctrl+V")
-    assert span_of(answered(qtbot, searched)) == (10, 15)
+    assert answered(qtbot, searched).span == (10, 15)
     QGuiApplication.clipboard().clear()

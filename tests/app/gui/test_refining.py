@@ -10,21 +10,20 @@ from PySide6.QtGui import QGuiApplication
 from feature_extractors.video import VideoReader
 from gui_helpers import LEFT, PATIENCE, press, search
 from ranet import Library
-from ranet.gui.pane import span_of
 from ranet_resources import SAMPLE_VIDEO
 
 
 def test_trim_keep_and_undo_from_the_keyboard_survive_a_restart(qtbot, searched, open_window):
     state = searched.state
     press(searched, "Return", "Space", "Shift+Left", "Right", "I", "Right", "Right", "O")
-    assert span_of(state.selection) == pytest.approx((19, 21 + 1 / 24))
+    assert state.selection.span == pytest.approx((19, 21 + 1 / 24))
     press(searched, "Ctrl+Z")
-    assert span_of(state.selection) == (19, 24)
+    assert state.selection.span == (19, 24)
     press(searched, "N")
     qtbot.keyClicks(searched.results.note, "is it <b>ok</b>; or not")
     press(searched, "Return")
     (kept,) = Library().kept.all().values()  # On disk already, with the window still open.
-    assert (*span_of(kept), kept.query, kept.note) == (
+    assert (*kept.span, kept.query, kept.note) == (
         19,
         24,
         "a sleepy cat",
@@ -57,9 +56,9 @@ def test_dragging_an_edge_is_one_undo_step(qtbot, searched):
     for seconds in (25, 26, 27):
         qtbot.mouseMove(timeline.viewport(), at(seconds))
     qtbot.mouseRelease(timeline.viewport(), LEFT, pos=at(27))
-    assert span_of(searched.state.selection) == pytest.approx((18, 27), abs=0.05)
+    assert searched.state.selection.span == pytest.approx((18, 27), abs=0.05)
     press(searched, "Ctrl+Z")
-    assert span_of(searched.state.selection) == (18, 24)
+    assert searched.state.selection.span == (18, 24)
 
 
 def test_zoom_full_screen_and_time_code(qtbot, searched):

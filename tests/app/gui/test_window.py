@@ -11,7 +11,6 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 from gui_helpers import LEFT, PATIENCE, search
 from helpers import write_video
 from ranet.gui.actions import MENUS
-from ranet.gui.pane import span_of
 from ranet.gui.views.banners import TimeLeft
 from ranet_core.progress import Progress
 from ranet_resources import SAMPLE_VIDEO
@@ -43,14 +42,14 @@ def test_list_timeline_and_heatmap_share_one_selection(qtbot, sample_home, open_
 
     # Off the diagonal, so that swapped axes would show.
     qtbot.mouseClick(heatmap.viewport(), LEFT, pos=heatmap.to_pixels(18.5, 23.5).toPoint())
-    assert span_of(state.selection) == (18, 24)
+    assert state.selection.span == (18, 24)
     assert state.playing
     assert window.results.list.item(0).isSelected()
     colour = heatmap.viewport().grab().toImage().pixelColor(heatmap.to_pixels(5.5, 12.5).toPoint())
     assert colour.name() == "#440154"  # The foot of viridis.
 
     qtbot.mouseClick(heatmap.viewport(), LEFT, pos=heatmap.to_pixels(35.5, 2.5).toPoint())
-    assert span_of(state.selection) == (18, 24), "a masked cell is no candidate"
+    assert state.selection.span == (18, 24), "a masked cell is no candidate"
 
     search(qtbot, window, "space travel")
     other = state.main.moments[1]

@@ -18,7 +18,7 @@ I3D, VGG = "charades/i3d-finetune-dynamic+gat", "charades/vgg-dynamic+gat"
 @pytest.fixture
 def as_published(glove, monkeypatch):
     """Let the few test words pass for the published vocabulary."""
-    monkeypatch.setattr("ranet.models.paper_ranker.PUBLISHED_WORDS", 9)
+    monkeypatch.setattr("ranet.models.paper.PUBLISHED_WORDS", 9)
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
@@ -88,7 +88,7 @@ def test_the_vgg_checkpoint_runs_only_on_feature_files(checkpoint, as_published,
 def test_a_published_checkpoint_refuses_other_word_vectors(checkpoint, glove):
     Library().models.import_checkpoint(checkpoint(VGG), "vgg")
     with pytest.raises(RanetError, match="other word vectors"):
-        Library(model="vgg").model.load()
+        _ = Library(model="vgg").model.ranker
 
 
 def test_the_papers_model_explains_itself_by_attention(paper_model, tmp_path):

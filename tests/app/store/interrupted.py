@@ -9,9 +9,9 @@ import sys
 from itertools import count
 from pathlib import Path
 
-from feature_extractors.encoders import FeatureSource
+import stand_in
+from feature_extractors import siglip
 from ranet import Library, RanetError
-from stand_in import StandIn
 
 TOUCHES_THE_DISK = {"os.rename", "os.remove"}
 
@@ -54,7 +54,7 @@ def attempt(home, video, trouble, *arguments):
 
 
 def main(video, start, folder):
-    FeatureSource.extractor = StandIn()
+    siglip.load_video = stand_in.load
     for step in count():
         home = shutil.copytree(start, folder / f"killed {step}")
         if (status := attempt(home, video, kill_at, step)) == 0:

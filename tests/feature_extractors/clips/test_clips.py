@@ -1,4 +1,6 @@
 from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -6,18 +8,29 @@ import torch
 from torch.nn import functional as F
 
 import plain_networks
+from feature_extractors.clips import recipes
 from feature_extractors.clips.extractor import ClipExtractor
 from feature_extractors.clips.layers import ClipNetwork
-from feature_extractors.clips.recipes import NETWORKS, RECIPES, load_network
 from feature_extractors.clips.streaming import same_padding, streamed
+from feature_extractors.encoders import all_weights
 from feature_extractors.video import VideoReader
 from helpers import PLAYABLE, write_video
 from ranet_core import RanetError, Snippets
 from ranet_resources import SAMPLE_VIDEO
 
+WEIGHTS = all_weights(Path())
+RECIPES = {
+    "i3d-kinetics": recipes.I3D_KINETICS,
+    "i3d-charades": recipes.I3D_CHARADES,
+    "c3d-fc6": recipes.C3D_FC6,
+    "c3d-fc7": recipes.C3D_FC7,
+    "c3d-tacos": recipes.C3D_TACOS,
+    "vgg16": recipes.VGG_FC7,
+}
+
 
 def extract(recipe, network_name, weights, path, start_seconds=0):
-    extractor = ClipExtractor(recipe, load_network(network_name, weights))
+    extractor = ClipExtractor(recipe, WEIGHTS[network_name].load(weights))
     with VideoReader(path) as video:
         return list(extractor.extract(video, start_seconds))
 
@@ -47,7 +60,8 @@ def assert_near(vectors, expected):
 )
 def test_published_parameter_counts(name, parameters):
     with torch.device("meta"):
-        assert sum(weight.numel() for weight in NETWORKS[name]().parameters()) == parameters
+        network = resolve_name(WEIGHTS[name].network)(**WEIGHTS[name].options)
+    assert sum(weight.numel() for weight in network.parameters()) == parameters
 
 
 def test_same_padding_is_not_symmetric():
@@ -126,7 +140,7 @@ def test_a_single_frame_gives_one_vector(seeded, awkward):
 
 def test_weights_of_another_shape_are_refused(seeded):
     with pytest.raises(RanetError, match=r"logits.conv3d.weight is \[400"):
-        load_network("i3d-charades", seeded("i3d-kinetics"))
+        WEIGHTS["i3d-charades"].load(seeded("i3d-kinetics"))
 
 
 class MeanColour(ClipNetwork):

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from ranet.gui.controllers.worker_client import WorkerClient
-from ranet.gui.pane import Pane, span_of
+from ranet.gui.pane import Pane
 from ranet.gui.state import Topic, ViewerState
 from ranet.results import Explanation
 from ranet.worker import jobs
@@ -34,7 +34,7 @@ class Explanations:
 
     def _explanation_job(self, pane: Pane) -> jobs.Explain | None:
         moment, shown = self._state.untrimmed, pane.score_map
-        is_wanted = self._state.explaining and moment and shown and shown.cell(*span_of(moment))
+        is_wanted = self._state.explaining and moment and shown and shown.cell(*moment.span)
         if is_wanted and moment and shown and pane.result and not pane.example:
             return jobs.Explain(replace(moment, query=pane.result.query), shown.bounds)
         return None

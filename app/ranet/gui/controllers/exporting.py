@@ -8,7 +8,6 @@ from PySide6.QtGui import QGuiApplication
 
 from ranet.gui.controllers.tasks import Tasks
 from ranet.gui.controllers.worker_client import WorkerClient
-from ranet.gui.pane import span_of
 from ranet.gui.state import ViewerState
 from ranet.home import Home
 from ranet.results import Moment
@@ -37,7 +36,7 @@ class Exporter:
     def clip_for_dragging(self, moment: Moment, on_ready: Callable[[Path], None]) -> None:
         """Make a clip that stays, since an editor links to the file that is dropped on it."""
         try:
-            source = (moment.video, moment.video.stat().st_mtime_ns, span_of(moment))
+            source = (moment.video, moment.video.stat().st_mtime_ns, moment.span)
             self._clips_folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             self._state.complain(f"Cannot use {error.filename}: {error.strerror}.")

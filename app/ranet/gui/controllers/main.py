@@ -21,7 +21,7 @@ from ranet.gui.controllers.models import ModelController
 from ranet.gui.controllers.searches import Searches
 from ranet.gui.controllers.tasks import Tasks
 from ranet.gui.controllers.worker_client import WorkerClient
-from ranet.gui.pane import Pane, span_of
+from ranet.gui.pane import Pane
 from ranet.gui.playback.player import Player
 from ranet.gui.settings import Settings
 from ranet.gui.state import Topic, ViewerState
@@ -107,7 +107,7 @@ class Controller(QObject):
             self.show(moment.video, partial(self.play, moment, kept_key))
             return
         self.stills.hold()
-        self.player.play(*span_of(moment))
+        self.player.play(*moment.span)
         self.state.select(moment, kept_key, pinned)
         if moment.query and not self.state.main.example:
             self.settings.remember("queries", moment.query)
@@ -124,7 +124,7 @@ class Controller(QObject):
     def replay(self) -> None:
         """Play the selection as it is trimmed, or else the first moment."""
         if self.state.selection:
-            self.player.play(*span_of(self.state.selection))
+            self.player.play(*self.state.selection.span)
         else:
             self.play_listed(0)
 

@@ -10,11 +10,11 @@ from PySide6.QtCore import QTimer
 
 from feature_extractors.speech import Line
 from ranet.gui.controllers.worker_client import WorkerClient
-from ranet.gui.pane import Pane, span_of
+from ranet.gui.pane import Pane
 from ranet.gui.state import Topic, ViewerState
 from ranet.models.inventory import DEFAULT_MODEL
 from ranet.results import Moment, SearchResult
-from ranet.search.request import Example, Only
+from ranet.search.request import Example, Only, Request, paths_of
 from ranet.timecode import format_span
 from ranet.worker import jobs
 
@@ -42,7 +42,7 @@ class Searches:
 
     def search_like(self, example: Example | Moment) -> None:
         state = self._state
-        title = format_span(*span_of(example)) if isinstance(example, Moment) else example.title
+        title = format_span(*example.span) if isinstance(example, Moment) else example.title
         state.main.query, state.main.example, state.main.result = f"like {title}", example, None
         self.set_scope(state.scope if state.video or state.scope != "video" else "library")
         state.tab = "results"
@@ -94,7 +94,15 @@ class Searches:
         window = pane.wanted_window
         around = Moment(state.video, *window) if window and state.video else None
         self._finding[pane] = self._worker.submit(
-            jobs.Find(pane.example or pane.query, state.within, TOP_MOMENTS, state.only, around),
+            jobs.Find(
+                Request(
+                    pane.example or pane.query,
+                    paths_of(state.within),
+                    TOP_MOMENTS,
+                    state.only,
+                    around,
+                )
+            ),
             pane.model,
             partial(self._take_result, pane),
             partial(self._search_failed, pane),

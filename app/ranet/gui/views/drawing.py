@@ -38,7 +38,7 @@ def pane_colour(state: ViewerState, pane: Pane, rank_index: int) -> str:
         return colours.selected
     if not (pane.result and pane.result.found and rank_index < len(pane.moments)):
         return colours.faint
-    if pane.moments[rank_index].text:
+    if pane.moments[rank_index].source == "speech":
         return colours.speech
     return colours.accent if pane is state.main else colours.second
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 
 from ranet.gui import theme
 from ranet.gui.controllers.main import Controller
-from ranet.gui.pane import Pane, span_of
+from ranet.gui.pane import Pane
 from ranet.gui.state import Topic
 from ranet.gui.views.drawing import RANK_PIXELS, draw_rank, pane_colour, rank_box
 from ranet.gui.views.plots import TimePlot
@@ -55,7 +55,7 @@ class Heatmap(TimePlot):
         if self._map is None:
             return
         state, colours, shown = self._state, theme.current(), self._map
-        chosen = shown.cell(*span_of(state.untrimmed)) if state.untrimmed else None
+        chosen = shown.cell(*state.untrimmed.span) if state.untrimmed else None
         if chosen and state.explaining:
             self._draw_attention(painter, chosen)
         if shown.start_seconds <= state.playhead_seconds <= shown.end_seconds:
@@ -98,7 +98,7 @@ class Heatmap(TimePlot):
         super().mouseMoveEvent(event)
         moment = self._moment_at(event.position())
         self.has_pointer = self.plot_box().contains(event.position())
-        self._state.hover(span_of(moment) if moment else None)
+        self._state.hover(moment.span if moment else None)
         self.pointed.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -132,7 +132,7 @@ class Heatmap(TimePlot):
         placed: list[tuple[int, Cell, QPointF]] = []
         limit = self.plot_box().bottomRight() - QPointF(RANK_PIXELS, RANK_PIXELS) / 2
         for index, moment in self._pane.moments_here:
-            if self._map and not moment.text and (cell := self._map.cell(*span_of(moment))):
+            if self._map and moment.source == "picture" and (cell := self._map.cell(*moment.span)):
                 middle = (self._grid_seconds[cell[0]] + self._grid_seconds[cell[1] + 1]) / 2
                 offset = RANK_PIXELS / 2 + self.cell_box(cell).width() / 2 + 2
                 centre = self.to_pixels(middle, middle) + QPointF(offset, offset)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from ranet.gui import theme
 from ranet.gui.controllers.main import Controller
-from ranet.gui.pane import Pane, span_of
+from ranet.gui.pane import Pane
 from ranet.gui.state import Topic
 from ranet.gui.stills import Still
 from ranet.gui.views.drawing import draw_fitted, fill_rounded
@@ -133,7 +133,7 @@ class MapPanel(Panel):
         self._title.setText(f"{letter}: {pane.query}{weak}" if state.comparing else "Score map")
         waiting = describe_status(state, pane) if pane.query else ""
         if pane.moments:
-            is_spoken = all(moment.text for moment in pane.moments)
+            is_spoken = all(moment.source == "speech" for moment in pane.moments)
             waiting = (
                 "Spoken hits have no score map."
                 if is_spoken
@@ -162,7 +162,7 @@ class MapPanel(Panel):
         if self._pane.example:
             return "Only a sentence can be explained."
         if explanation is None:
-            is_candidate = shown and moment and shown.cell(*span_of(moment))
+            is_candidate = shown and moment and shown.cell(*moment.span)
             return "Working it out…" if is_candidate else "Select a cell of this map to explain it."
         parts = (
             ["Bars: attention along its row and column."]
@@ -174,7 +174,7 @@ class MapPanel(Panel):
 
     def _draw_read_out(self) -> None:
         state, shown = self._state, self._pane.score_map
-        span = state.hovered or (span_of(state.selection) if state.selection else None)
+        span = state.hovered or (state.selection.span if state.selection else None)
         is_masked = self.plot.has_pointer and state.hovered is None
         self._ends.span = None if is_masked or not shown else span
         self._ends.setVisible(self._ends.span is not None)
@@ -190,7 +190,7 @@ class MapPanel(Panel):
 
     def _describe(self, span: Span) -> str:
         shown = self._pane.score_map
-        rank = next((index + 1 for index, m in self._pane.moments_here if span_of(m) == span), 0)
+        rank = next((index + 1 for index, m in self._pane.moments_here if m.span == span), 0)
         cell = shown.cell(*span) if shown else None
         facts = [
             f"score {shown.scores[cell]:.2f}" if shown and cell else "not scored",

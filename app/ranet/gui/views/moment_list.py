@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOp
 
 from ranet.gui import theme
 from ranet.gui.controllers.main import Controller
-from ranet.gui.pane import span_of
 from ranet.gui.state import Topic
 from ranet.gui.stills import Still
 from ranet.gui.views.drawing import draw_fitted, draw_rank, fill_rounded, pane_colour
@@ -41,7 +40,7 @@ class MomentList(QListWidget):
         height = THUMBNAIL.height() + 2 * PADDING
         first = self.verticalScrollBar().value() // height
         rows = range(first, min(len(self.moments), first + self.height() // height + 2))
-        stills = [Still(self.moments[i].video, sum(span_of(self.moments[i])) / 2) for i in rows]
+        stills = [Still(self.moments[i].video, sum(self.moments[i].span) / 2) for i in rows]
         self.thumbnails = dict(
             zip(rows, self._controller.stills.want("list", 1, stills), strict=True)
         )
@@ -69,7 +68,7 @@ class MomentList(QListWidget):
             self.addItems([""] * len(moments))
         if moments != self.moments:
             for index, moment in enumerate(moments):
-                self.item(index).setText(format_span(*span_of(moment)))
+                self.item(index).setText(format_span(*moment.span))
         self.moments = moments
         self.setCurrentRow(-1 if chosen is None else chosen)
         self.viewport().update()
@@ -106,10 +105,10 @@ class _MomentDelegate(QStyledItemDelegate):
         if state.showing_kept:
             what = moment.text or moment.query or "Marked by hand"
             details = [what, moment.note or moment.video.name]
-        elif moment.text:
+        elif moment.source == "speech":
             details = [f"“{moment.text}”", ", ".join(filter(None, ["spoken", place]))]
         else:
-            iou = state.describe_iou(moment.query, span_of(moment))
+            iou = state.describe_iou(moment.query, moment.span)
             length = f"{moment.end_seconds - moment.start_seconds:.1f} s"
             details = [f"score {moment.score:.2f}, {iou or length}"]
             details += [place] if place else []

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QScrollBar
 
 from ranet.gui import theme
 from ranet.gui.controllers.main import Controller
-from ranet.gui.pane import Pane, span_of
+from ranet.gui.pane import Pane
 from ranet.gui.state import Topic
 from ranet.gui.views.drawing import RANK_PIXELS, draw_rank, fill_rounded, pane_colour
 from ranet.gui.views.filmstrip import Preview, draw_filmstrip
@@ -66,8 +66,8 @@ class Timeline(TimePlot):
 
     def moment_box(self, moment: Moment, lane: int = 0) -> QRectF:
         """Return a moment's bar, which is never too narrow to see or to click."""
-        lane = len(self._state.panes) if moment.text else lane
-        box = self._box(span_of(moment), WINDOW_PIXELS + lane * (LANE_PIXELS + 2), LANE_PIXELS)
+        lane = len(self._state.panes) if moment.source == "speech" else lane
+        box = self._box(moment.span, WINDOW_PIXELS + lane * (LANE_PIXELS + 2), LANE_PIXELS)
         spare = max(0, RANK_PIXELS - box.width()) / 2
         return box.adjusted(-spare, 0, spare, 0)
 
@@ -87,12 +87,12 @@ class Timeline(TimePlot):
             self._draw_pane(painter, pane, lane)
         for moment in state.kept.values():
             if moment.video == state.video:
-                bar = self._box(span_of(moment), strip.top(), 4).adjusted(-1, 0, 1, 0)
+                bar = self._box(moment.span, strip.top(), 4).adjusted(-1, 0, 1, 0)
                 painter.fillRect(bar, QColor(colours.selected))
         if state.hovered:
             painter.fillRect(self._box(state.hovered), theme.translucent(colours.text, 0.2))
         if state.selection:
-            box = self._box(span_of(state.selection), WINDOW_PIXELS + LANE_PIXELS)
+            box = self._box(state.selection.span, WINDOW_PIXELS + LANE_PIXELS)
             painter.fillRect(box, theme.translucent(colours.selected, 0.2))
             for x in (box.left(), box.right()):
                 painter.fillRect(
@@ -153,7 +153,7 @@ class Timeline(TimePlot):
         if point.y() < WINDOW_PIXELS and self._has_windows(state.main):
             return Cursor.OpenHandCursor, self._move_maps
         if state.selection:
-            box = self._box(span_of(state.selection))
+            box = self._box(state.selection.span)
             edge, x = (
                 ("start", box.left()) if point.x() < box.center().x() else ("end", box.right())
             )
@@ -195,7 +195,9 @@ class Timeline(TimePlot):
 
     def _lanes_bottom(self) -> int:
         state = self._state
-        has_speech = state.transcript or any(m.text for p in state.panes for _, m in p.moments_here)
+        has_speech = state.transcript or any(
+            m.source == "speech" for p in state.panes for _, m in p.moments_here
+        )
         return WINDOW_PIXELS + (len(state.panes) + bool(has_speech)) * (LANE_PIXELS + 2)
 
     def _draw_speech(self, painter: QPainter) -> None:

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from ranet_core import Footage, Snippets
-from ranet_core.head import corpus
-from ranet_core.head.corpus import BlockCache, Corpus
+from ranet.store import corpus
+from ranet.store.corpus import BlockCache, Corpus
+from ranet.store.features import Footage
+from ranet_core import Snippets
 from ranet_core.head.network import EvidenceHead
 from ranet_core.head.scoring import Probe
 from ranet_core.head.search import Search
@@ -27,36 +28,37 @@ def planted():
     videos = [units(rows - np.outer(rows @ query, query)) for rows in videos]
     for video, start, end in PLANTED:
         videos[video][start:end] = units(videos[video][start] + 0.15 * query)
-    footage = [Footage.of(Snippets.spread(rows, len(rows))) for rows in videos]
+    footage = [Footage(Snippets.spread(rows, len(rows))) for rows in videos]
     return footage, Probe(torch.from_numpy(query))
 
 
 def top_three(search):
-    spans = [(v, s) for v, maps in search.maps.items() for s in best_spans(maps, 0, 3)]
-    best = sorted(spans, key=lambda pair: -pair[1].score)[:3]
-    return {(video, span.start_seconds, span.end_seconds) for video, span in best}
+    return {(each.video, *each.span) for each in best_spans(search.maps, 0, 3)}
 
 
 @pytest.mark.parametrize("held_seconds", [0, 400, 10_000])
 def test_the_shortlist_gives_what_every_window_would(planted, monkeypatch, held_seconds):
     monkeypatch.setattr(corpus, "BLOCK_SECONDS", 350)
     monkeypatch.setattr(corpus, "HELD_SECONDS", held_seconds)
-    everything = Corpus(planted[0])
-    search = Search(EvidenceHead.load(DEFAULT_HEAD), everything, [planted[1]])
-    search.score_best(3)
+    everything, probe = Corpus(planted[0], BlockCache()), planted[1]
+    table, videos = everything.table, {n: everything.snippets(n) for n in range(5)}
+    search = Search(
+        EvidenceHead.load(DEFAULT_HEAD), table, [probe], [everything.products(probe.vector)]
+    )
+    for windows in search.shortlist(3):
+        search.score(windows, videos)
     assert top_three(search) == PLANTED
-    assert sum(map(len, search.maps.values())) < len(everything.windows) / 2
-    search.score(range(len(everything.windows)))
+    assert sum(map(len, search.maps.values())) < len(table.windows) / 2
+    search.score(range(len(table.windows)), videos)
     assert top_three(search) == PLANTED
 
 
 def test_a_new_video_does_not_reload_the_rest(planted, monkeypatch):
     monkeypatch.setattr(corpus, "BLOCK_SECONDS", 350)
     loaded, cache = [], BlockCache()
-    videos = [
-        Footage(v.duration_seconds, lambda n=n, v=v: loaded.append(n) or v.load())
-        for n, v in enumerate(planted[0])
-    ]
+    videos = [Footage(video.load()) for video in planted[0]]
+    for n, (video, own) in enumerate(zip(videos, planted[0], strict=True)):
+        video.load = lambda n=n, own=own: loaded.append(n) or own.load()
     for searched in (videos[:3], videos[4:], videos[:4]):
         Corpus(searched, cache)
     assert loaded == [0, 1, 2, 4, 2, 3]
