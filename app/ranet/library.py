@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -13,7 +12,9 @@ from ranet.home import Home, StrPath, absolute
 from ranet.index.cluster import index_on_cluster
 from ranet.index.collection import Collection
 from ranet.index.indexer import Indexer, attempt, for_each_video
-from ranet.index.speech import SpeechIndexer
+from ranet.index.pictures import Pictures
+from ranet.index.speech import Subtitles, Transcription
+from ranet.index.steps import Step
 from ranet.models import DEFAULT_MODEL, Model, ModelManager
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
 from ranet.search.request import Example, Only, Request, Within, paths_of
@@ -40,7 +41,6 @@ class Library:
         self.home = Home.locate(home)
         self.models = ModelManager(self.home)
         self._catalogue, self._words = Catalogue(self.home.index), WordStore(self.home.index)
-        self._collection = Collection(self.home, self._catalogue, self._words)
         self._start_with(self.models.open(model))
 
     def __enter__(self) -> Self:
@@ -83,8 +83,9 @@ class Library:
             return for_each_video(
                 places, partial(self._index, on_progress=on_progress, speech=speech)
             )
-        results = index_on_cluster(cluster, self._indexer(), self.home, places, on_progress)
-        return (self._with_words(result, on_progress, speech) for result in results)
+        return index_on_cluster(
+            cluster, self._indexer(speech), self._pictures, self.home, places, on_progress
+        )
 
     def enqueue(self, paths: Iterable[StrPath]) -> None:
         """List videos and folders as waiting, for `update` to index."""
@@ -93,7 +94,9 @@ class Library:
     def refresh(self) -> None:
         """Notice new, changed, moved and missing files, and edited subtitles. Index nothing."""
         self._collection.refresh()
-        self._speech.read_sidecars(e for e in self._catalogue.entries() if e.presence == "present")
+        self._subtitles.read_sidecars(
+            e for e in self._catalogue.entries() if e.presence == "present"
+        )
 
     def update(
         self, on_progress: OnProgress = ignore_progress, speech: bool = False
@@ -106,7 +109,9 @@ class Library:
     def waiting(self, speech: bool = False) -> list[Path]:
         """Return the videos that `update` would work on: first pictures, then speech."""
         videos = self.listing().videos
-        unheard = set(self._speech.unheard(self._catalogue.entries())) if speech else set()
+        entries = self._catalogue.entries() if speech else []
+        needs = self._transcription.needs([entry.video_id for entry in entries])
+        unheard = {entry.path for entry in entries if entry.video_id in needs}
         return [
             *(each.video for each in videos if each.state == "waiting"),
             *(each.video for each in videos if each.state == "ready" and each.video in unheard),
@@ -205,32 +210,19 @@ class Library:
 
     def _start_with(self, model: Model) -> None:
         self.model = model
-        self._speech = SpeechIndexer(self._words, self.home)
+        self._pictures = Pictures(self._catalogue, self.home.index, model.encoder, self.home.cache)
+        self._subtitles = Subtitles(self._words)
+        self._transcription = Transcription(self._words, self.home)
+        steps = self._pictures, self._subtitles, self._transcription
+        self._collection = Collection(self.home, self._catalogue, steps)
         scopes = Scopes(self._catalogue, self.home.index, model.encoder)
         self.searcher = Searcher(model, scopes, self._collection, self._words)
+        self._pictures.wanted = self.searcher.wanted
 
-    def _indexer(self) -> Indexer:
-        encoder = self.model.video_encoder()
+    def _indexer(self, speech: bool) -> Indexer:
         self.model.check_encoder()
-        store, follow = FeatureStore(self.home.index, encoder), self._collection.follow
-        return Indexer(
-            self._catalogue,
-            store,
-            encoder,
-            self.home.cache,
-            on_read=follow,
-            wanted=self.searcher.wanted,
-        )
+        steps: list[Step] = [self._pictures, self._subtitles, *[self._transcription] * speech]
+        return Indexer(self._catalogue, steps, self._collection.follow)
 
     def _index(self, video: Path, on_progress: OnProgress, speech: bool) -> IndexResult:
-        return self._with_words(self._indexer().index(video, on_progress), on_progress, speech)
-
-    def _with_words(
-        self, result: IndexResult, on_progress: OnProgress, speech: bool
-    ) -> IndexResult:
-        if result.status == "failed":
-            return result
-        entry = self._catalogue.identify(result.video)
-        is_new, problems = self._speech.index(entry, speech, on_progress)
-        warning = "\n".join(filter(None, [result.warning, *problems])) or None
-        return replace(result, status="indexed" if is_new else result.status, warning=warning)
+        return self._indexer(speech).index(video, on_progress)

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 from feature_extractors.encoders import Encoder, find_encoder
 from ranet.home import Home
 from ranet.index.indexer import Indexer, attempt, each_video
-from ranet.index.pictures import Extraction
+from ranet.index.pictures import Extraction, Pictures
+from ranet.index.steps import Outcome
 from ranet.results import IndexResult
 from ranet.store.entry import Entry
 from ranet.store.features import FeatureStore
@@ -22,7 +24,12 @@ CONNECT_SECONDS = 10
 
 
 def index_on_cluster(
-    address: str, indexer: Indexer, home: Home, paths: Iterable[Path], on_progress: OnProgress
+    address: str,
+    indexer: Indexer,
+    pictures: Pictures,
+    home: Home,
+    paths: Iterable[Path],
+    on_progress: OnProgress,
 ) -> Iterator[IndexResult]:
     """A video whose worker dies goes to another, which resumes it."""
     try:
@@ -38,23 +45,28 @@ def index_on_cluster(
     def hand_over(video: Path) -> IndexResult | None:
         with indexer.noting_failure(video):
             entry = indexer.admit(video)
-        if indexer.encoder.weights.installed and (whole := indexer.store.whole(entry.video_id)):
-            return indexer.finish(entry, IndexResult(video, "unchanged", whole.end_seconds))
+        if not pictures.needs([entry.video_id]):
+            return indexer.index(video, on_progress)
+        assert pictures.encoder
         key = f"index-{uuid.uuid4().hex}"
-        entries[client.submit(_extract, home, indexer.encoder.name, entry, key=key)] = entry
+        entries[client.submit(_extract, home, pictures.encoder.name, entry, key=key)] = entry
         return None
 
     def collect(future: Any, video: Path) -> IndexResult:
         with indexer.noting_failure(video):
             try:
-                result = future.result()
+                outcome = future.result()
             except distributed.KilledWorker as error:
                 raise RanetError(f"Cannot index {video}: its workers keep stopping.") from error
             except (OSError, CancelledError) as error:
                 raise SetupError(f"Lost the cluster at {address}. Run it again.") from error
-        if indexer.store.whole(entries[future].video_id) is None:
+        if pictures.store.whole(entries[future].video_id) is None:
             raise SetupError(f"The workers do not share {home.index} with this machine.")
-        return indexer.finish(entries[future], result)
+        result = indexer.index(video, on_progress)  # The other steps.
+        warning = "\n".join(filter(None, [*outcome.warnings, result.warning])) or None
+        return replace(
+            result, status="indexed" if outcome.did_work else result.status, warning=warning
+        )
 
     with client:
         for video in each_video(paths):
@@ -66,7 +78,7 @@ def index_on_cluster(
             on_progress(Progress("Indexing on the cluster", done, len(entries)))
 
 
-def _extract(home: Home, extractor: str, entry: Entry) -> IndexResult:
+def _extract(home: Home, extractor: str, entry: Entry) -> Outcome:
     encoder = _encoder(home, extractor)
     return Extraction(entry, FeatureStore(home.index, encoder), encoder, home.cache).run()
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +10,12 @@ from pathlib import Path
 from feature_extractors.encoders import Encoder
 from ranet.home import Home
 from ranet.index.scan import videos_under
+from ranet.index.steps import Step
 from ranet.results import Listing, VideoState, VideoStatus
 from ranet.store.catalogue import Catalogue, Coverage
 from ranet.store.entry import Entry, volume_of
-from ranet.store.features import FeatureStore, remove_features
+from ranet.store.features import FeatureStore
 from ranet.store.kept import KeptMoments
-from ranet.store.words import WordStore
 from ranet_core import RanetError
 
 GRACE_SECONDS = 30 * 24 * 3600
@@ -23,8 +23,8 @@ GRACE_SECONDS = 30 * 24 * 3600
 
 
 class Collection:
-    def __init__(self, home: Home, catalogue: Catalogue, speech: WordStore) -> None:
-        self._home, self._catalogue, self._speech = home, catalogue, speech
+    def __init__(self, home: Home, catalogue: Catalogue, steps: Sequence[Step]) -> None:
+        self._home, self._catalogue, self._steps = home, catalogue, steps
 
     def include(self, paths: Iterable[Path]) -> None:
         """List videos and folders' videos as waiting, also those that were removed or failed."""
@@ -114,9 +114,8 @@ class Collection:
 
     def _delete(self, video_ids: Iterable[str]) -> None:
         if video_ids := list(video_ids):
-            for video_id in video_ids:
-                remove_features(self._home.index, video_id)
-            self._speech.remove(video_ids)
+            for step in self._steps:
+                step.forget(video_ids)
             self._catalogue.forget(video_ids)
 
 

@@ -1,64 +1,47 @@
 """Indexing videos, and keeping the catalogue in step."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from feature_extractors.encoders import Encoder
-from feature_extractors.video import VideoReader
-from ranet.index.pictures import Extraction
 from ranet.index.scan import videos_under
+from ranet.index.steps import Step
 from ranet.results import IndexResult
-from ranet.store.catalogue import Catalogue, Coverage
+from ranet.store.catalogue import Catalogue
 from ranet.store.entry import Entry, volume_of
-from ranet.store.features import FeatureStore
 from ranet_core import RanetError
 from ranet_core.errors import SetupError
 from ranet_core.progress import OnProgress
-from ranet_core.records import Span
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Indexer:
+    """The owner of indexing: it runs each step on each video, all under one rule for failure."""
+
     catalogue: Catalogue
-    store: FeatureStore
-    encoder: Encoder
-    cache_folder: Path
-    open_video: Callable[[Path], VideoReader] = VideoReader
+    steps: Sequence[Step]
     on_read: Callable[[Entry], None] = lambda _: None
-    wanted: Mapping[str, Sequence[Span]] = field(default_factory=dict)
-    """By video id, the spans to refine first. Another thread may change it at any time."""
 
     def index(self, path: Path, on_progress: OnProgress) -> IndexResult:
         with self.noting_failure(path):
             entry = self.admit(path)
-            extraction = Extraction(
-                entry,
-                self.store,
-                self.encoder,
-                self.cache_folder,
-                on_progress,
-                partial(self._cover, entry),
-                lambda: self.wanted.get(entry.video_id, ()),
-                self.open_video,
-            )
-            return self.finish(entry, extraction.run())
+            outcomes = [step.run(entry, on_progress) for step in self.steps]
+        return IndexResult(
+            path,
+            "indexed" if any(each.did_work for each in outcomes) else "unchanged",
+            next((each.duration_seconds for each in outcomes if each.duration_seconds), None),
+            warning="\n".join(text for each in outcomes for text in each.warnings) or None,
+        )
 
     def admit(self, path: Path) -> Entry:
         entry = self.catalogue.identify(path)
         self.catalogue.record([entry])
         self.on_read(entry)
         return entry
-
-    def finish(self, entry: Entry, result: IndexResult) -> IndexResult:
-        seconds = result.duration_seconds or 0
-        self._cover(entry, Coverage(seconds, seconds, is_whole=True))
-        return result
 
     @contextmanager
     def noting_failure(self, path: Path) -> Iterator[None]:
@@ -74,9 +57,6 @@ class Indexer:
                 entry = next((e for e in self.catalogue.entries([path]) if e.video_id), bare)
                 self.catalogue.record([replace(entry, presence="present", error=str(error))])
             raise
-
-    def _cover(self, entry: Entry, coverage: Coverage | None) -> None:
-        self.catalogue.cover(entry.video_id, self.encoder.space, coverage)
 
 
 def each_video(paths: Iterable[Path]) -> Iterator[Path | IndexResult]:

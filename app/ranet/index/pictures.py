@@ -4,9 +4,9 @@ It does not touch the catalogue, so that it can run on another machine.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,19 +15,65 @@ import numpy as np
 from feature_extractors.encoders import Encoder
 from feature_extractors.extractor import CoarseToFine, Extractor
 from feature_extractors.video import VideoReader
-from ranet.results import IndexResult
+from ranet.index.steps import Need, Outcome, setting_up
 from ranet.store import disk_errors
-from ranet.store.catalogue import Coverage
+from ranet.store.catalogue import Catalogue, Coverage
 from ranet.store.entry import Entry
-from ranet.store.features import FeatureStore
+from ranet.store.features import FeatureStore, remove_features
 from ranet_core import RanetError, Snippets
-from ranet_core.errors import SetupError
 from ranet_core.files import holding
 from ranet_core.progress import OnProgress, Progress, ignore_progress
 from ranet_core.records import Span
 
 CHUNK_SECONDS = 32
 GLANCE_FROM_SECONDS = 300
+
+
+@dataclass
+class Pictures:
+    """The step that stores one encoder's features. A model that reads no video has no encoder."""
+
+    catalogue: Catalogue
+    folder: Path
+    encoder: Encoder | None
+    cache_folder: Path
+    dtype: type[np.floating] = np.float16
+    open_video: Callable[[Path], VideoReader] = VideoReader
+    wanted: dict[str, Sequence[Span]] = field(default_factory=dict)
+    """By video id, the spans to refine first. Another thread may change it at any time."""
+
+    @property
+    def store(self) -> FeatureStore:
+        assert self.encoder
+        return FeatureStore(self.folder, self.encoder, self.dtype)
+
+    def coverage(self) -> dict[str, Coverage]:
+        is_usable = self.encoder and self.encoder.weights.installed
+        return self.catalogue.coverage(self.encoder.space) if self.encoder and is_usable else {}
+
+    def needs(self, video_ids: Collection[str]) -> dict[str, Need]:
+        whole = {key for key, own in self.coverage().items() if own.is_whole}
+        return {key: "missing" for key in video_ids if key not in whole}
+
+    def run(self, entry: Entry, on_progress: OnProgress) -> Outcome:
+        encoder = self.encoder
+        assert encoder
+
+        def cover(coverage: Coverage | None) -> None:
+            self.catalogue.cover(entry.video_id, encoder.space, coverage)
+
+        outcome = Extraction(
+            *(entry, self.store, encoder, self.cache_folder, on_progress, cover),
+            lambda: self.wanted.get(entry.video_id, ()),
+            self.open_video,
+        ).run()
+        seconds = outcome.duration_seconds or 0
+        cover(Coverage(seconds, seconds, is_whole=True))
+        return outcome
+
+    def forget(self, video_ids: Collection[str]) -> None:
+        for video_id in video_ids:
+            remove_features(self.folder, video_id)
 
 
 @dataclass
@@ -42,28 +88,26 @@ class Extraction:
     """Gives the spans that the user is looking at, the most urgent first."""
     open_video: Callable[[Path], VideoReader] = VideoReader
 
-    def run(self) -> IndexResult:
+    def run(self) -> Outcome:
         """Extract whatever is missing. Each finished chunk is searchable at once, and is kept."""
         path, video_id = self.entry.path, self.entry.video_id
         if self.encoder.weights.installed and (whole := self.store.whole(video_id)):
-            return IndexResult(path, "unchanged", whole.end_seconds)
+            return Outcome(False, whole.end_seconds)
         with self.open_video(path) as video:
-            with _setting_up():  # A bad file should not cost a download.
+            with setting_up():  # A bad file should not cost a download.
                 self.encoder.weights.download(self.on_progress)
             waiting = Progress(f"Waiting for another program that is indexing {path.name}")
             lock = self.store.lock(video_id)
             with disk_errors(Path(lock.lock_file).parent), holding(lock, waiting, self.on_progress):
                 if whole := self.store.whole(video_id):
-                    return IndexResult(path, "unchanged", whole.end_seconds)
+                    return Outcome(False, whole.end_seconds)
                 duration_seconds = self._extract(video)
         warning = f"Parts of {path} are damaged; the rest was indexed."
-        return IndexResult(
-            path, "indexed", duration_seconds, warning=warning if video.damaged_packets else None
-        )
+        return Outcome(True, duration_seconds, [warning] if video.damaged_packets else [])
 
     def _extract(self, video: VideoReader) -> float:
         self.on_progress(Progress(f"Indexing {video.path.name}"))
-        with _setting_up():
+        with setting_up():
             extractor = load_extractor(self.encoder, self.cache_folder)
         self.on_stored(None)  # Whatever the catalogue says, it is not whole.
         so_far = self.store.unfinished(self.entry.video_id)
@@ -182,11 +226,3 @@ def _merged(spans: Sequence[Span]) -> list[Span]:
             start = merged.pop()[0]
         merged.append((start, end))
     return merged
-
-
-@contextmanager
-def _setting_up() -> Iterator[None]:
-    try:
-        yield
-    except (RanetError, OSError) as error:
-        raise SetupError(str(error)) from error

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,11 +15,11 @@ from feature_extractors.speech import Line, whisper_weights
 from feature_extractors.speech.subtitles import SIDECAR_SUFFIXES, read_embedded, read_sidecar
 from feature_extractors.video import VideoInfo, VideoReader
 from ranet.home import Home
+from ranet.index.steps import Need, Outcome, setting_up
 from ranet.store import disk_errors
 from ranet.store.entry import Entry
 from ranet.store.words import DONE, EMBEDDED, TRANSCRIPT, Track, WordStore
 from ranet_core import RanetError
-from ranet_core.errors import SetupError
 from ranet_core.files import holding
 from ranet_core.progress import OnProgress, Progress
 from ranet_core.suffixes import VIDEO_SUFFIXES
@@ -31,28 +31,23 @@ SETTLED_SECONDS = 3
 """A folder's time is coarse, so a change this soon after another may not show in it."""
 
 
-class SpeechIndexer:
-    def __init__(self, store: WordStore, home: Home) -> None:
-        self._store, self._home = store, home
+class Subtitles:
+    """The step that reads subtitles, from inside a video and from the files beside it."""
 
-    def index(
-        self, entry: Entry, transcribe: bool, on_progress: OnProgress
-    ) -> tuple[bool, list[str]]:
-        """Return whether anything was transcribed, and what went wrong. Neither stops a search."""
-        try:
-            tracks = self._store.tracks(entry.video_id)
-            if not any(track.source == EMBEDDED for track in tracks):
-                self._read_embedded(entry)
-            problems = list(self._read_sidecars(entry, tracks))
-            is_new = transcribe and bool(self.unheard([entry]))
-            if is_new:
-                self._transcribe(entry, on_progress)
-        except SetupError:
-            raise
-        except RanetError as error:
-            return False, [str(error)]
-        own = self._store.tracks(entry.video_id) if transcribe else []
-        return is_new, problems + [t.problem for t in own if t.source == TRANSCRIPT and t.problem]
+    def __init__(self, store: WordStore) -> None:
+        self._store = store
+
+    def needs(self, video_ids: Collection[str]) -> dict[str, Need]:
+        return {}
+
+    def run(self, entry: Entry, on_progress: OnProgress) -> Outcome:
+        tracks = self._store.tracks(entry.video_id)
+        if not any(track.source == EMBEDDED for track in tracks):
+            self._read_embedded(entry)
+        return Outcome(warnings=list(self._read_sidecars(entry, tracks)))
+
+    def forget(self, video_ids: Collection[str]) -> None:
+        self._store.remove(video_ids)
 
     def read_sidecars(self, entries: Iterable[Entry]) -> None:
         """Take in what has been edited, added or deleted beside videos that are indexed."""
@@ -62,13 +57,6 @@ class SpeechIndexer:
         for entry in entries:
             if entry.video_id in tracks:
                 list(self._read_sidecars(entry, tracks[entry.video_id]))
-
-    def unheard(self, entries: Sequence[Entry]) -> list[Path]:
-        """Return the videos that have neither subtitles nor a whole transcription."""
-        tracks = self._store.tracks(entries[0].video_id if len(entries) == 1 else None)
-        heard = {t.video_id for t in tracks if (t.source, t.version) == (TRANSCRIPT, DONE)}
-        heard |= self._store.spoken_videos(subtitled=True)
-        return [entry.path for entry in entries if entry.video_id not in heard]
 
     def _read_embedded(self, entry: Entry) -> None:
         for number, lines in enumerate(read_embedded(entry.path, _info(entry.path)), start=1):
@@ -98,6 +86,30 @@ class SpeechIndexer:
             self._store.put(track, lines)
         return track
 
+
+class Transcription:
+    """The step that transcribes videos that have no subtitles. It runs only when asked for."""
+
+    def __init__(self, store: WordStore, home: Home) -> None:
+        self._store, self._home = store, home
+
+    def needs(self, video_ids: Collection[str]) -> dict[str, Need]:
+        heard = self._store.finished(TRANSCRIPT, video_ids) | self._store.spoken(
+            video_ids, subtitled=True
+        )
+        return {key: "missing" for key in video_ids if key not in heard}
+
+    def run(self, entry: Entry, on_progress: OnProgress) -> Outcome:
+        if is_new := bool(self.needs([entry.video_id])):
+            self._transcribe(entry, on_progress)
+        own = self._store.tracks(entry.video_id)
+        return Outcome(
+            is_new, None, [t.problem for t in own if t.source == TRANSCRIPT and t.problem]
+        )
+
+    def forget(self, video_ids: Collection[str]) -> None:
+        self._store.remove(video_ids, TRANSCRIPT)
+
     def _transcribe(self, entry: Entry, on_progress: OnProgress) -> None:
         info, video_id = _info(entry.path), entry.video_id
         if not info.sound_tracks:
@@ -107,10 +119,8 @@ class SpeechIndexer:
         task, weights = f"Transcribing {entry.path.name}", whisper_weights()
         lock = FileLock(self._home.cache / "transcribing" / video_id)
         with disk_errors(self._home.cache), holding(lock, Progress(task), on_progress):
-            try:
+            with setting_up():
                 weights.download(on_progress)
-            except RanetError as error:
-                raise SetupError(str(error)) from error
             on_progress(Progress(task))
             tracks = self._store.tracks(video_id)
             reached = next((t.version for t in tracks if t.source == TRANSCRIPT), "0")

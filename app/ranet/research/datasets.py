@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from feature_extractors.encoders import Encoder
 from ranet.home import Home
 from ranet.index.indexer import Indexer, for_each_video
+from ranet.index.pictures import Pictures
 from ranet.index.scan import videos_under
 from ranet.results import IndexResult
 from ranet.store.catalogue import Catalogue
@@ -57,7 +58,10 @@ def from_videos(
 ) -> list[LabelledQuery]:
     """Extract what the index lacks. The features stay there, for later runs and for searching."""
     catalogue, store = Catalogue(home.index), FeatureStore(home.index, encoder)
-    index = partial(Indexer(catalogue, store, encoder, home.cache).index, on_progress=on_progress)
+    index = partial(
+        Indexer(catalogue, [Pictures(catalogue, home.index, encoder, home.cache)]).index,
+        on_progress=on_progress,
+    )
     results = require_all(list(for_each_video(videos.values(), index)))
 
     def features(result: IndexResult) -> VideoFeatures:

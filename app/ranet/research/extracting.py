@@ -12,10 +12,10 @@ from feature_extractors.encoders import Encoder, find_encoder
 from feature_extractors.video import VideoReader
 from ranet.home import Home, StrPath, absolute
 from ranet.index.indexer import Indexer, for_each_video
+from ranet.index.pictures import Pictures
 from ranet.results import IndexResult
 from ranet.store import disk_errors
 from ranet.store.catalogue import Catalogue
-from ranet.store.features import FeatureStore
 from ranet_core import RanetError
 from ranet_core.data.feature_files import (
     MANIFEST,
@@ -66,10 +66,11 @@ class _Extraction:
     def __init__(self, encoder: Encoder, cache_folder: Path, out: Path, decoder: str) -> None:
         self.out, self._encoder, self._decoder = out, encoder, decoder
         self._catalogue = Catalogue(out / WORK_FOLDER)
-        self._store = FeatureStore(out / WORK_FOLDER / "features" / decoder, encoder, np.float32)
-        self._indexer = Indexer(
-            self._catalogue, self._store, encoder, cache_folder, _reader(decoder)
+        folder = out / WORK_FOLDER / "features" / decoder
+        pictures = Pictures(
+            self._catalogue, folder, encoder, cache_folder, np.float32, _reader(decoder)
         )
+        self._store, self._indexer = pictures.store, Indexer(self._catalogue, [pictures])
         self._made, self._present = read_manifest(out), set(feature_files(out))
         self._videos = {entry.video_id: entry for entry in self._catalogue.entries()}
 

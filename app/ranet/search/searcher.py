@@ -112,7 +112,7 @@ class Searcher:
                 for place, hit in zip(places, hits, strict=True)
             ]
             is_asked = bool(request.phrases or request.only)  # Only then is it worth finding out.
-            has_words = is_asked and not self._words.spoken_videos().isdisjoint(numbers)
+            has_words = is_asked and bool(self._words.spoken(numbers))
             found = Findings(spoken, has_words)
         need = picture_need(request, bool(places))
         if need == "fits":

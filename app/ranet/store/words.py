@@ -53,6 +53,8 @@ class Track:
 
 
 class WordStore:
+    """Every video's subtitles and transcription, as tracks of timed lines."""
+
     def __init__(self, folder: Path) -> None:
         self._transaction = Database(folder / "speech.sqlite3", SCHEMA, FORMAT_VERSION).transaction
 
@@ -62,14 +64,14 @@ class WordStore:
             rows = database.execute(f"SELECT * FROM tracks {where} ORDER BY id", values)
             return [Track(*row[1:]) for row in rows]
 
-    def spoken_videos(self, subtitled: bool = False) -> set[str]:
-        with self._transaction() as database:
-            rows = database.execute(
-                "SELECT video_id FROM tracks WHERE source != ? "
-                "AND EXISTS (SELECT 1 FROM lines WHERE track = tracks.id)",
-                (TRANSCRIPT if subtitled else b"",),
-            )
-            return {video_id for (video_id,) in rows}
+    def finished(self, source: bytes, video_ids: Collection[str]) -> set[str]:
+        """Return those of some videos whose track from one source is whole."""
+        return self._videos(video_ids, "source = ? AND version = ?", source, DONE)
+
+    def spoken(self, video_ids: Collection[str], subtitled: bool = False) -> set[str]:
+        """Return those of some videos that have any lines, or any that are not transcribed."""
+        has_lines = "source != ? AND EXISTS (SELECT 1 FROM lines WHERE track = tracks.id)"
+        return self._videos(video_ids, has_lines, TRANSCRIPT if subtitled else b"")
 
     def put(self, track: Track, lines: Sequence[Line], extend: bool = False) -> None:
         """Replace a track's lines, or add to them, in one transaction."""
@@ -144,6 +146,15 @@ class WordStore:
                 )
                 if lines := [_line(*row) for row in following]:
                     yield video_id, _unbroken(lines)
+
+    def _videos(self, video_ids: Collection[str], condition: str, *values: object) -> set[str]:
+        with self._transaction() as database:
+            rows = database.execute(
+                "SELECT video_id FROM tracks "
+                f"WHERE video_id IN (SELECT value FROM json_each(?)) AND {condition}",
+                (json.dumps(list(video_ids)), *values),
+            )
+            return {video_id for (video_id,) in rows}
 
 
 def _take_last(database: sqlite3.Connection, track: int, count: int) -> list[Line]:

@@ -1,0 +1,45 @@
+"""What indexing is made of. A video is ready when no step is missing."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from ranet.store.entry import Entry
+from ranet_core import RanetError
+from ranet_core.errors import SetupError
+from ranet_core.progress import OnProgress
+
+Need = Literal["missing"]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What one step made of one video."""
+
+    did_work: bool = False
+    duration_seconds: float | None = None
+    warnings: Sequence[str] = ()
+
+
+class Step(Protocol):
+    """One thing that the library works out about each video, and stores under the video's id."""
+
+    def needs(self, video_ids: Collection[str]) -> dict[str, Need]:
+        """Say which of some videos it has work to do on. This reads no video."""
+
+    def run(self, entry: Entry, on_progress: OnProgress) -> Outcome:
+        """Do what is missing, which may be nothing. It may be stopped at any point, so it marks
+        a video as done only as its last act."""
+
+    def forget(self, video_ids: Collection[str]) -> None:
+        """Delete what it has stored."""
+
+
+@contextmanager
+def setting_up() -> Iterator[None]:
+    """Mark work whose failure is not the video's fault, and so stops the videos after it."""
+    try:
+        yield
+    except (RanetError, OSError) as error:
+        raise SetupError(str(error)) from error
