@@ -12,7 +12,7 @@ from ranet.home import Home
 
 
 def profile(video: Path, home: Home) -> str:
-    extractor, encoded = SiglipExtractor(siglip_weights(), home.cache), []
+    extractor, encoded = SiglipExtractor(siglip_weights(Home.locate().weights), home.cache), []
     began = time.process_time()
     with VideoReader(video) as reader:
         seconds = sum(each.frame.rgb((224, 224)) is not None for each in each_second(reader, 0))

@@ -22,6 +22,7 @@ from feature_extractors.siglip.towers import VisionTower
 from feature_extractors.video import VideoReader
 from feature_extractors.video.seconds import each_second
 from ranet import Library, SearchResult
+from ranet.home import Home
 from ranet_core import Snippets
 from ranet_core.data.records import Annotation
 from ranet_core.fingerprint import fingerprint
@@ -43,7 +44,7 @@ class Outcome:
 
 @cache
 def text_encoder() -> SiglipTextEncoder:
-    return SiglipTextEncoder(siglip_weights())
+    return SiglipTextEncoder(siglip_weights(Home.locate().weights))
 
 
 @cache
@@ -150,7 +151,7 @@ def in_float32(video: Path, cache_folder: Path) -> Snippets:
         ]
     times, cuts, pictures = zip(*seconds, strict=True)
     if not file.exists():
-        tower = VisionTower(siglip_weights().path(TENSORS), merges={})
+        tower = VisionTower(siglip_weights(Home.locate().weights).path(TENSORS), merges={})
         file.parent.mkdir(parents=True, exist_ok=True)
         np.save(file, torch.cat([*map(tower, torch.from_numpy(np.stack(pictures)).split(8))]))
     return Snippets(0, reader.end_seconds, np.array(times), np.load(file), np.hstack(cuts))

@@ -93,7 +93,7 @@ def all_encoders(folder: Path) -> dict[str, Encoder]:
         Encoder(
             "siglip2",
             siglip.WIDTH,
-            siglip.siglip_weights(),
+            siglip.siglip_weights(folder),
             siglip.load_video,
             siglip.SETTINGS,
             siglip.load_text,
@@ -118,7 +118,9 @@ def find_encoder(name: str, folder: Path) -> Encoder:
 
 def all_weights(folder: Path) -> dict[str, Weights]:
     own = (encoder.weights for encoder in all_encoders(folder).values() if encoder.weights.files)
-    return {weights.name: weights for weights in (*own, whisper_weights(), glove_weights(folder))}
+    return {
+        weights.name: weights for weights in (*own, whisper_weights(folder), glove_weights(folder))
+    }
 
 
 @dataclass(frozen=True)

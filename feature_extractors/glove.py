@@ -14,7 +14,8 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from feature_extractors.weights import WeightFile, Weights, hub_location
+from feature_extractors.download import hub_address
+from feature_extractors.weights import WeightFile, Weights
 from ranet_core import RanetError
 from ranet_core.files import replacing
 from ranet_core.progress import OnProgress, Progress
@@ -60,8 +61,8 @@ class GloveWeights(Weights):
 
 
 def glove_weights(weights_folder: Path) -> Weights:
-    url, _ = hub_location("stanfordnlp/glove", "main")
-    archive = WeightFile(ARCHIVE, f"{url}/{ARCHIVE}", 862_000_000)
+    """The archive is of no use once converted, so it stays out of the hub's cache."""
+    archive = WeightFile(ARCHIVE, hub_address("stanfordnlp/glove", "main", ARCHIVE), 862_000_000)
     return GloveWeights("glove", "GloVe 6B 300d", "PDDL", (archive,), weights_folder)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from filelock import FileLock
+from rich import filesize
 
-from feature_extractors.download import fetch
+from feature_extractors.download import OnBytes, fetch, fetch_from_hub, find_in_hub, remove_from_hub
 from ranet_core import RanetError
 from ranet_core.files import holding, replacing
 from ranet_core.progress import OnProgress, Progress, ignore_progress
@@ -58,21 +59,28 @@ class Weights:
 
     def path(self, name: str) -> Path:
         """Return where an installed file lies."""
-        if not (self.folder / name).is_file():
+        if not (found := self._location(name)):
             raise RanetError(
                 f"{self.title} is not installed. Run `ranet models download {self.name}`."
             )
-        return self.folder / name
+        return found
 
     def download(self, on_progress: OnProgress = ignore_progress) -> None:
-        """Fetch the files that are missing, carrying on from where an earlier attempt stopped."""
+        """Fetch the files that are missing."""
         if self.installed:
             return
-        task = f"Downloading {self.title} ({format_size(self.size_bytes)})"
+        task = f"Downloading {self.title} ({filesize.decimal(self.size_bytes)})"
         on_progress(Progress(task))
+
+        def report(size_bytes: int) -> None:
+            owed = sum(file.size_bytes for file in missing)
+            on_progress(Progress(task, min(total - owed + size_bytes, total), total))
+
         with holding(FileLock(self.folder / f".{self.name}.lock"), Progress(task), on_progress):
-            for file in self._missing():
-                self._download(file, task, on_progress)
+            missing, total = self._missing(), self.size_bytes
+            while missing:
+                self._fetch(missing[0], report, on_progress)
+                del missing[0]
 
     def copy_from(
         self, source: Path, on_progress: OnProgress = ignore_progress, custom: bool = False
@@ -92,11 +100,13 @@ class Weights:
             self._accept(found, file, on_progress)
 
     def remove(self) -> None:
+        """Delete the installed files. Of a link, only the link goes: its target is the user's."""
         for file in self.files:
-            for name in (self._installed_name(file), f"{file.name}.partial"):
-                path = self.folder / name
-                path.resolve().unlink(missing_ok=True)  # The hub's own client leaves links.
-                path.unlink(missing_ok=True)
+            (self.folder / self._installed_name(file)).unlink(missing_ok=True)
+            self._partial(file).unlink(missing_ok=True)
+
+    def _location(self, name: str) -> Path | None:
+        return self.folder / name if (self.folder / name).is_file() else None
 
     def _installed_name(self, file: WeightFile) -> str:
         return file.name
@@ -113,21 +123,17 @@ class Weights:
                 shutil.copyfile(source, temporary)
 
     def _missing(self) -> list[WeightFile]:
-        return [f for f in self.files if not (self.folder / self._installed_name(f)).is_file()]
+        return [f for f in self.files if not self._location(self._installed_name(f))]
 
     def _partial(self, file: WeightFile) -> Path:
         return self.folder / f"{file.name}.partial"
 
-    def _download(self, file: WeightFile, task: str, on_progress: OnProgress) -> None:
-        partial, total = self._partial(file), self.size_bytes
-        others = total - sum(missing.size_bytes for missing in self._missing())
-        fetch(
-            file.url, partial, lambda n: on_progress(Progress(task, min(others + n, total), total))
-        )
+    def _fetch(self, file: WeightFile, on_bytes: OnBytes, on_progress: OnProgress) -> None:
+        fetch(file.url, partial := self._partial(file), on_bytes)
         on_progress(Progress(f"Checking {self.title}"))
         try:
             if not file.matches(partial):
-                raise RanetError(f"Cannot use {file.url}: it arrived damaged. Try again.")
+                raise _damaged(file)
             self._accept(partial, file, on_progress)
         except RanetError:
             partial.unlink()
@@ -135,16 +141,30 @@ class Weights:
         partial.unlink(missing_ok=True)
 
 
-def hub_location(repo: str, revision: str) -> tuple[str, Path]:
-    """Return the address of a Hugging Face repo's files, and their folder in the hub's own cache,
-    so that a copy which another program fetched is used as it is."""
-    from huggingface_hub import constants
+@dataclass(frozen=True)
+class HubWeights(Weights):
+    """Weights that download into Hugging Face's cache, which other programs share.
 
-    cache = Path(constants.HF_HUB_CACHE) / f"models--{repo.replace('/', '--')}"
-    return f"{constants.ENDPOINT}/{repo}/resolve/{revision}", cache / "snapshots" / revision
+    Only the hub's own client writes there. A copy from the user goes to `folder`, and comes first.
+    """
+
+    repo: str
+    revision: str
+
+    def remove(self) -> None:
+        super().remove()
+        remove_from_hub(self.repo, self.revision, [file.name for file in self.files])
+
+    def _location(self, name: str) -> Path | None:
+        if all((self.folder / file.name).is_file() for file in self.files):
+            return self.folder / name
+        return find_in_hub(self.repo, self.revision, name)
+
+    def _fetch(self, file: WeightFile, on_bytes: OnBytes, on_progress: OnProgress) -> None:
+        if not file.matches(fetch_from_hub(self.repo, self.revision, file.name, on_bytes)):
+            remove_from_hub(self.repo, self.revision, [file.name])
+            raise _damaged(file)
 
 
-def format_size(size_bytes: float) -> str:
-    if size_bytes >= 1e9:
-        return f"{size_bytes / 1e9:.1f} GB"
-    return f"{size_bytes / 1e6:.{0 if size_bytes >= 1e7 else 1}f} MB"
+def _damaged(file: WeightFile) -> RanetError:
+    return RanetError(f"Cannot use {file.url}: it arrived damaged. Try again.")

@@ -29,7 +29,7 @@ def main() -> None:
     clips = CaptionedClips.load(arguments.clips)
     sentences = CAPTION_BANK.read_text(encoding="utf-8").splitlines()
     with progress_bars() as on_progress:
-        weights = siglip_weights()
+        weights = siglip_weights(Home.locate().weights)
         weights.download(on_progress)
         caption_bank = SiglipTextEncoder(weights).encode(sentences)
         head = train_head(

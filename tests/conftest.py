@@ -44,7 +44,7 @@ def awkward(tmp_path_factory):
 @pytest.fixture(scope="session")
 def siglip():
     """The real SigLIP 2 weights, downloaded once for the machine."""
-    weights = siglip_weights()
+    weights = siglip_weights(Home.locate().weights)
     weights.download()
     return weights
 

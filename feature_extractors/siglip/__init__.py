@@ -3,9 +3,10 @@ modules that run them import torch."""
 
 from pathlib import Path
 
+from feature_extractors.download import hub_address
 from feature_extractors.extractor import Extractor, TextEncoder
 from feature_extractors.video import changes, keyframes, seconds
-from feature_extractors.weights import WeightFile, Weights, hub_location
+from feature_extractors.weights import HubWeights, WeightFile, Weights
 
 REPO = "google/siglip2-base-patch16-224"
 REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
@@ -43,10 +44,13 @@ SETTINGS = {
 """Raise "code" for any other change that alters what is stored."""
 
 
-def siglip_weights() -> Weights:
-    url, folder = hub_location(REPO, REVISION)
-    files = tuple(WeightFile(name, f"{url}/{name}", *facts) for name, facts in FILES.items())
-    return Weights("siglip2", "SigLIP 2", "Apache-2.0", files, folder)
+def siglip_weights(folder: Path) -> Weights:
+    files = tuple(
+        WeightFile(name, hub_address(REPO, REVISION, name), *facts) for name, facts in FILES.items()
+    )
+    return HubWeights(
+        "siglip2", "SigLIP 2", "Apache-2.0", files, folder / "siglip2", REPO, REVISION
+    )
 
 
 def load_video(weights: Weights, cache_folder: Path) -> Extractor:

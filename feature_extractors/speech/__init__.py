@@ -1,8 +1,10 @@
 """What is said in a video: from its subtitles, or from Whisper (Radford et al., 2022)."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-from feature_extractors.weights import WeightFile, Weights, hub_location
+from feature_extractors.download import hub_address
+from feature_extractors.weights import HubWeights, WeightFile, Weights
 
 REPO = "openai/whisper-base"
 REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
@@ -31,7 +33,10 @@ class Line:
     """Only a transcription times each word."""
 
 
-def whisper_weights() -> Weights:
-    url, folder = hub_location(REPO, REVISION)
-    files = tuple(WeightFile(name, f"{url}/{name}", *facts) for name, facts in FILES.items())
-    return Weights("whisper", "Whisper base", "Apache-2.0", files, folder)
+def whisper_weights(folder: Path) -> Weights:
+    files = tuple(
+        WeightFile(name, hub_address(REPO, REVISION, name), *facts) for name, facts in FILES.items()
+    )
+    return HubWeights(
+        "whisper", "Whisper base", "Apache-2.0", files, folder / "whisper", REPO, REVISION
+    )

@@ -4,7 +4,6 @@ from itertools import product
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from feature_extractors.video.frame import Picture
@@ -20,21 +19,16 @@ def thumbnail(picture: Picture) -> Picture:
 
 def correlation_with(picture: Picture, thumbnails: Picture) -> NDArray[np.float32]:
     """Return, for each of (thumbnail, height, width), how well a crop of it fits the picture."""
-    stack, best = thumbnails.astype(np.float32), np.zeros(len(thumbnails), np.float32)
-    stack -= stack.mean(axis=(1, 2), keepdims=True)
     small = cv2.resize(picture, (4 * WIDTH, 4 * HEIGHT), interpolation=cv2.INTER_AREA)
+    column, best = thumbnails.reshape(-1, WIDTH), np.zeros(len(thumbnails), np.float32)
     for width, height in product(
         *(range(round(SMALLEST_SHARE * n), n + 1) for n in (WIDTH, HEIGHT))
     ):
-        pattern = _grey(small, width, height).astype(np.float32).ravel()
-        pattern -= pattern.mean()
-        crops = sliding_window_view(stack, (height, width), axis=(1, 2))
-        crops = crops.reshape(len(stack), -1, len(pattern))
-        spreads = np.einsum("ijk,ijk->ij", crops, crops) - crops.sum(axis=2) ** 2 / len(pattern)
-        fits = np.einsum("ijk,k->ij", crops, pattern) / np.sqrt(
-            np.maximum(spreads * (pattern @ pattern), 1)
-        )
-        best = np.maximum(best, fits.max(axis=1))
+        if np.ptp(pattern := _grey(small, width, height)):  # A flat one would fit everything.
+            fits = cv2.matchTemplate(column, pattern, cv2.TM_CCOEFF_NORMED).max(axis=1)
+            # Leave out the places that lie across two thumbnails.
+            tops = np.pad(fits, (0, height - 1)).reshape(-1, HEIGHT)[:, : HEIGHT - height + 1]
+            best = np.maximum(best, tops.max(axis=1))
     return best
 
 

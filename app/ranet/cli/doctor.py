@@ -14,9 +14,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import typer
+from rich import filesize
 
 from feature_extractors.extractor import precision_of
-from feature_extractors.weights import format_size
 from ranet.cli.terminal import print_table, tell
 from ranet.home import Home
 from ranet.library import Library
@@ -101,10 +101,10 @@ def _system_libraries(home: Home) -> Iterator[Finding]:
 
 def _library(home: Home) -> Iterator[Finding]:
     library = Library()
-    count, size = len(library.listing().videos), format_size(library.size_bytes())
+    count, size = len(library.listing().videos), filesize.decimal(library.size_bytes())
     yield Finding("Library", f"{count:,} videos, {size} in {home.index}")
     free = shutil.disk_usage(home.index).free
-    yield Finding("Free space", format_size(free), free < LOW_DISK_BYTES)
+    yield Finding("Free space", filesize.decimal(free), free < LOW_DISK_BYTES)
 
 
 def doctor() -> None:

@@ -4,8 +4,8 @@ import json
 from collections import Counter
 
 import typer
+from rich import filesize
 
-from feature_extractors.weights import format_size
 from ranet.cli.index import PathsArgument
 from ranet.cli.terminal import JsonOption, ModelOption, tell
 from ranet.library import Library
@@ -33,7 +33,7 @@ def list_videos(model: ModelOption = DEFAULT_MODEL, as_json: JsonOption = False)
         tell(f"Watching {folder}")
     counts = Counter(each.state for each in listing.videos).most_common()
     summary = ", ".join(f"{count:,} {state}" for state, count in counts) or "No videos"
-    tell(f"{summary}. The index takes {format_size(size_bytes)} in {library.home.index}")
+    tell(f"{summary}. The index takes {filesize.decimal(size_bytes)} in {library.home.index}")
 
 
 @app.command()

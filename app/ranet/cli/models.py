@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich import filesize
 
-from feature_extractors.weights import format_size
 from ranet.cli.terminal import print_table, progress_bars, tell
 from ranet.home import Home
 from ranet.models import DEFAULT_MODEL, ModelManager
@@ -27,12 +27,18 @@ def list_models() -> None:
     rows = [("MODEL", "STATE", "SIZE", "LICENCE", "")]
     for m in stock.models.values():
         rows.append(
-            (m.name, _needs(stock.missing(m)), format_size(m.size_bytes), m.licence, m.description)
+            (
+                m.name,
+                _needs(stock.missing(m)),
+                filesize.decimal(m.size_bytes),
+                m.licence,
+                m.description,
+            )
         )
     rows += [("", "", "", "", ""), ("WEIGHTS", "STATE", "SIZE", "LICENCE", "")]
     for w in stock.weights.values():
         state = "installed" if w.installed else "not installed"
-        rows.append((w.name, state, format_size(w.size_bytes), w.licence, w.title))
+        rows.append((w.name, state, filesize.decimal(w.size_bytes), w.licence, w.title))
     print_table(rows)
 
 
@@ -60,7 +66,7 @@ def download(
         bool, typer.Option("--custom", help="The file is not the published one, but has its keys.")
     ] = False,
 ) -> None:
-    """Install weights, after which everything works offline. Run it again to resume."""
+    """Install weights, after which everything works offline."""
     names = names or [DEFAULT_MODEL]
     with progress_bars() as on_progress:
         ModelManager(Home.locate()).install(names, source, on_progress, custom)

@@ -8,8 +8,13 @@ from typing import Annotated
 import typer
 from rich import progress as bars
 from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 from ranet_core.progress import OnProgress, Progress
+
+PIPE_COLUMNS = 10_000
+"""A program that reads a table gets each row on one line."""
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 ModelOption = Annotated[str, typer.Option(metavar="NAME", help="See `ranet models list`.")]
@@ -20,9 +25,12 @@ def tell(message: str) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = Table(box=None, show_header=False, pad_edge=False)
+    for _ in rows[0]:
+        table.add_column(overflow="fold")
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        table.add_row(*map(Text, row))  # Names are not markup.
+    Console(width=None if sys.stdout.isatty() else PIPE_COLUMNS).print(table)
 
 
 @contextmanager

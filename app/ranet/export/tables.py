@@ -6,6 +6,8 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
+import pysubs2
+
 from ranet.export.timeline import label_of
 from ranet.results import Moment
 
@@ -66,13 +68,10 @@ def annotations(moments: Sequence[Moment]) -> str:
 
 
 def subtitles(moments: Sequence[Moment]) -> str:
-    def clock(seconds: float) -> str:
-        whole, milliseconds = divmod(round(seconds * 1000), 1000)
-        return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02},{milliseconds:03}"
-
-    cues = []
+    file = pysubs2.SSAFile()
     for number, m in enumerate(sorted(moments, key=lambda m: m.start_seconds), start=1):
         # SRT has no escapes. An invisible word joiner keeps a tag or an arrow from being one.
         text = re.sub(r"[<{\\&]|-(?=->)", "\\g<0>\u2060", label_of(m) or f"Moment {number}")
-        cues.append(f"{number}\n{clock(m.start_seconds)} --> {clock(m.end_seconds)}\n{text}\n\n")
-    return "".join(cues)
+        start, end = (round(1000 * seconds) for seconds in m.span)
+        file.append(pysubs2.SSAEvent(start, end, text))
+    return file.to_string("srt", keep_ssa_tags=True)

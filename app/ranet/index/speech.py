@@ -116,7 +116,7 @@ class Transcription:
             problem = f"Cannot transcribe {entry.path}: it has no sound track."
             self._store.put(Track(video_id, TRANSCRIPT, DONE, problem), [])
             return
-        task, weights = f"Transcribing {entry.path.name}", whisper_weights()
+        task, weights = f"Transcribing {entry.path.name}", whisper_weights(self._home.weights)
         lock = FileLock(self._home.cache / "transcribing" / video_id)
         with disk_errors(self._home.cache), holding(lock, Progress(task), on_progress):
             with setting_up():
@@ -137,7 +137,7 @@ class Transcription:
     def _transcriber(self) -> "Transcriber":
         from feature_extractors.speech.whisper import Transcriber
 
-        return Transcriber(whisper_weights(), self._home.cache)
+        return Transcriber(whisper_weights(self._home.weights), self._home.cache)
 
 
 def _info(path: Path) -> VideoInfo:

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterable
 
 from feature_extractors.encoders import all_weights, find_encoder
-from feature_extractors.weights import Weights
+from feature_extractors.weights import HubWeights, Weights
 from ranet.home import Home, StrPath, absolute
 from ranet.models.card import MODEL_FILE, Card, model_folder, read_card, save_model
 from ranet.models.inventory import DEFAULT_MODEL, Inventory, ModelInfo, PresetInfo, WeightsInfo
@@ -72,8 +72,8 @@ class ModelManager:
                 if source is None:
                     weights.download(on_progress)
                 else:
-                    # A place in the hub's cache is for the published files alone.
-                    allowed = custom and weights.folder == self._home.weights
+                    # The hub's weights are pinned: their features are all stored as one space.
+                    allowed = custom and not isinstance(weights, HubWeights)
                     weights.copy_from(absolute(source), on_progress, allowed)
 
     def import_checkpoint(self, file: StrPath, name: str, preset: str | None = None) -> None:

@@ -65,3 +65,9 @@ def test_a_crop_is_recognised_among_frames_that_differ_little():
         frames[4][25:320, 70:600], np.stack([*map(thumbnail, [*frames, still(7)])])
     )
     assert (fits.argmax(), fits.max() > 0.9, fits[-1] < 0.7) == (4, True, True)
+
+
+def test_a_blank_picture_is_a_crop_of_nothing():
+    blank = np.full((90, 160, 3), 40, np.uint8)
+    assert correlation_with(blank, thumbnail(still(20))[None]).tolist() == [0]
+    assert correlation_with(still(20), thumbnail(blank)[None]).tolist() == [0]

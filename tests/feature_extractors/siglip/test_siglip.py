@@ -23,9 +23,9 @@ def pictures():
 def test_both_towers_match_transformers(siglip, pictures):
     for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
         hf_hub_download(REPO, name, revision=REVISION)
-    reference = SiglipModel.from_pretrained(siglip.folder)
+    reference = SiglipModel.from_pretrained(siglip.path(TENSORS).parent)
     sentences = ["a dog jumps into the pool", "ein hund 🐕"]
-    tokens = AutoTokenizer.from_pretrained(siglip.folder)(
+    tokens = AutoTokenizer.from_pretrained(siglip.path(TENSORS).parent)(
         sentences, padding="max_length", max_length=64, return_tensors="pt"
     )
     with torch.inference_mode():

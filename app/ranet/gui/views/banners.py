@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog, QFrame, QProgressBar, QWidget
+from rich import filesize
 
-from feature_extractors.weights import format_size
 from ranet.gui.controllers.main import Controller
 from ranet.gui.state import Topic
 from ranet.gui.views.dialogs import ask_for_features
@@ -41,7 +41,7 @@ class TimeLeft:
 
 def describe_downloads(missing: Sequence[WeightsInfo], separator: str) -> str:
     return separator.join(
-        f"{w.title} ({format_size(w.size_bytes)}, {w.licence}, from {w.host})" for w in missing
+        f"{w.title} ({filesize.decimal(w.size_bytes)}, {w.licence}, from {w.host})" for w in missing
     )
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView, QWidget
+from rich import filesize
 
-from feature_extractors.weights import format_size
 from ranet.gui import theme
 from ranet.gui.controllers.main import Controller
 from ranet.gui.state import Topic
@@ -120,7 +120,7 @@ class LibraryPanel(QWidget):
             for name, n in Counter(s.state for s in state.listing.videos).most_common()
         )
         empty = "Add a folder, and its videos are indexed in the background."
-        size = f"{counts}. The index takes {format_size(state.index_bytes)}."
+        size = f"{counts}. The index takes {filesize.decimal(state.index_bytes)}."
         self.summary.setText(size if counts else empty)
         self.pause.setText("Resume" if state.queue_paused else "Pause")
         self._draw_choice()

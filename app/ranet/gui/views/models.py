@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
     QWidget,
 )
+from rich import filesize
 
-from feature_extractors.weights import format_size
 from ranet.gui.controllers.main import Controller
 from ranet.gui.state import Topic
 from ranet.gui.views.banners import Banners, describe_downloads
@@ -69,12 +69,12 @@ class ModelsDialog(QDialog):
             needs = ", ".join(weights.name for weights in stock.missing(m))
             ready = "In use" if m.name == self._state.main.model else "Ready"
             state = f"Needs {needs}" if needs else ready
-            models.append([m.name, state, format_size(m.size_bytes), m.licence, m.description])
+            models.append([m.name, state, filesize.decimal(m.size_bytes), m.licence, m.description])
         weights = [
             [
                 w.name,
                 "Installed" if w.installed else "",
-                format_size(w.size_bytes),
+                filesize.decimal(w.size_bytes),
                 w.licence,
                 w.title,
             ]
