@@ -8,8 +8,11 @@ import numpy as np
 
 from feature_extractors.video import thumbnails
 from ranet import Library
-from ranet.store.catalogue import Catalogue, Coverage
-from ranet.store.features import FeatureStore
+from ranet.identity import KnownFile
+from ranet.index.drives import Drives
+from ranet.store.catalogue import Catalogue, Coverage, Entry
+from ranet.store.features import FeatureStore, Maker
+from ranet.store.words import EMBEDDED, Track, WordStore
 from ranet_core import Snippets
 from ranet_core.training.splices import CaptionedClips
 
@@ -32,13 +35,18 @@ def generate(home: Path, clips: CaptionedClips, count: int, seconds: int) -> Non
     library, folder = Library(home), home / "videos"
     encoder, catalogue = library.model.encoder, Catalogue(library.home.index)
     store, entries = FeatureStore(library.home.index, encoder), []
+    drives, words = Drives(catalogue), WordStore(library.home.index)
     folder.mkdir()
     for number, rows in enumerate(made_up_videos(clips, count, seconds)):
         path = folder / f"{number:05}.mp4"
         path.write_text(str(number))
-        entries.append(entry := catalogue.identify(path))
+        file = KnownFile.read(path)
+        entries.append(Entry(file, drives.of(path), file.sample))
         blank = np.zeros((seconds, thumbnails.HEIGHT, thumbnails.WIDTH), np.uint8)
-        store.finish(entry.video_id, replace(Snippets.spread(rows, seconds), thumbnails=blank))
-        catalogue.cover(entry.video_id, encoder.space, Coverage(seconds, seconds, True))
+        snippets = replace(Snippets.spread(rows, seconds), thumbnails=blank)
+        store.finish(file.sample, snippets, Maker(encoder.settings_id, "float32"))
+        coverage = Coverage(seconds, seconds, True, encoder.settings_id)
+        catalogue.cover(file.sample, encoder.space, coverage)
+        words.put(Track(file.sample, EMBEDDED), [])
     catalogue.record(entries)
     catalogue.add_folder(folder)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from platformdirs import PlatformDirs
 
+from ranet_core import RanetError
+
 StrPath = str | os.PathLike[str]
 
 
@@ -56,5 +58,7 @@ def start_logging(home: Home, name: str) -> None:
 
 def absolute(path: StrPath) -> Path:
     """Return the spelling under which the library knows a path. Links keep their own names."""
+    if not os.fspath(path):  # An unset variable in a script must not mean the current folder.
+        raise RanetError("A file's name is empty. For the current folder, write a full stop.")
     full = Path(os.path.expanduser(path)).absolute()
     return Path(os.path.realpath(full)) if ".." in full.parts else full

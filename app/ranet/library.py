@@ -2,26 +2,27 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from feature_extractors.speech import Line
 from feature_extractors.video import VideoReader
+from feature_extractors.video.container import cannot_open
 from ranet.home import Home, StrPath, absolute
+from ranet.index import decoder
 from ranet.index.cluster import index_on_cluster
 from ranet.index.collection import Collection
-from ranet.index.indexer import Indexer, attempt, for_each_video
+from ranet.index.extraction import Reading
+from ranet.index.indexer import Indexer, Plan, succeeded
 from ranet.index.pictures import Pictures
 from ranet.index.speech import Subtitles, Transcription
-from ranet.index.steps import Step
 from ranet.models import DEFAULT_MODEL, Model, ModelManager
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
 from ranet.search.request import Example, Only, Request, Within, paths_of
 from ranet.search.scope import Scopes
 from ranet.search.searcher import Searcher
 from ranet.store.catalogue import Catalogue
-from ranet.store.features import FeatureStore
 from ranet.store.kept import KeptMoments
 from ranet.store.words import WordStore
 from ranet_core import Snippets
@@ -41,6 +42,8 @@ class Library:
         self.home = Home.locate(home)
         self.models = ModelManager(self.home)
         self._catalogue, self._words = Catalogue(self.home.index), WordStore(self.home.index)
+        self.kept = KeptMoments(self.home)
+        self.kept.upgrade()
         self._start_with(self.models.open(model))
 
     def __enter__(self) -> Self:
@@ -51,6 +54,7 @@ class Library:
 
     def close(self) -> None:
         """Free the memory that the model and the features take."""
+        decoder.stop_idle_children()
         if self.model.name in self.models.names():
             self._start_with(self.models.open(self.model.name))
 
@@ -62,9 +66,9 @@ class Library:
         A video named directly raises `RanetError` if it cannot be read; in a folder, it only
         gets the status "failed". With `speech`, videos that have no subtitles are transcribed.
         """
-        if os.path.isdir(absolute(path)):
-            return list(self.add_each([path], on_progress, speech))
-        return [self._index(absolute(path), on_progress, speech)]
+        is_folder = os.path.isdir(absolute(path))
+        results = list(self.add_each([path], on_progress, speech))
+        return results if is_folder else [succeeded(absolute(path), *results)]
 
     def add_each(
         self,
@@ -72,20 +76,22 @@ class Library:
         on_progress: OnProgress = ignore_progress,
         speech: bool = False,
         cluster: str | None = None,
+        *,
+        upkeep: bool = False,
+        restore: bool = True,
     ) -> Iterator[IndexResult]:
         """Index videos and folders, yielding each file's result as soon as it is known.
 
         `cluster` is the address of a Dask scheduler, whose workers then index the pictures.
+        `upkeep` also does what `update` would for videos that are ready. Without `restore`, videos
+        that were removed from within these folders stay out.
         """
-        places = [absolute(path) for path in paths]
-        self._collection.include(filter(os.path.isdir, places))
+        self.model.check_encoder()
+        places, plan = [absolute(path) for path in paths], Plan(speech, upkeep)
         if cluster is None:
-            return for_each_video(
-                places, partial(self._index, on_progress=on_progress, speech=speech)
-            )
-        return index_on_cluster(
-            cluster, self._indexer(speech), self._pictures, self.home, places, on_progress
-        )
+            return self.indexer.add(places, on_progress, plan, restore)
+        found = self._collection.include(places, restore)
+        return index_on_cluster(cluster, self.indexer, found, on_progress, plan)
 
     def enqueue(self, paths: Iterable[StrPath]) -> None:
         """List videos and folders as waiting, for `update` to index."""
@@ -94,32 +100,24 @@ class Library:
     def refresh(self) -> None:
         """Notice new, changed, moved and missing files, and edited subtitles. Index nothing."""
         self._collection.refresh()
-        self._subtitles.read_sidecars(
-            e for e in self._catalogue.entries() if e.presence == "present"
-        )
+        self._subtitles.read_sidecars(self._catalogue.with_presence("present"))
 
     def update(
         self, on_progress: OnProgress = ignore_progress, speech: bool = False
     ) -> Iterator[IndexResult]:
-        """Index every video that is waiting, yielding each one's result."""
+        """Index every video that is waiting, and then do the upkeep. Yield each one's result."""
         for video in self.waiting(speech):
-            if any(e.presence != "removed" for e in self._catalogue.entries([video])):
-                yield attempt(partial(self._index, on_progress=on_progress, speech=speech), video)
+            self.model.check_encoder()
+            if result := self.indexer.index(video, on_progress, Plan(speech, upkeep=True)):
+                yield result
 
     def waiting(self, speech: bool = False) -> list[Path]:
-        """Return the videos that `update` would work on: first pictures, then speech."""
-        videos = self.listing().videos
-        entries = self._catalogue.entries() if speech else []
-        needs = self._transcription.needs([entry.video_id for entry in entries])
-        unheard = {entry.path for entry in entries if entry.video_id in needs}
-        return [
-            *(each.video for each in videos if each.state == "waiting"),
-            *(each.video for each in videos if each.state == "ready" and each.video in unheard),
-        ]
+        """Return the videos that `update` would work on, in its order."""
+        return self.indexer.survey(speech)[1]
 
     def listing(self) -> Listing:
         """Return each video's state as of the latest `refresh`, and the added folders."""
-        return self._collection.listing(self.model.encoder)
+        return self.indexer.survey()[0]
 
     def revision(self) -> int:
         """Return a number that rises whenever the listing may have changed."""
@@ -127,11 +125,22 @@ class Library:
 
     def size_bytes(self) -> int:
         """Return the disk space that the index takes."""
-        return self._collection.size_bytes()
+        total = 0
+        for folder, _, names in os.walk(self.home.index):
+            for name in names:
+                with suppress(OSError):
+                    total += os.stat(f"{folder}/{name}").st_size
+        return total
 
-    def remove(self, path: StrPath) -> int:
-        """Forget a video or a folder and free its space, and return the number of videos."""
-        return self._collection.remove(absolute(path))
+    def remove(self, path: StrPath, offline: bool = False) -> int:
+        """Forget a video or a folder and free its space, and return the number of videos.
+
+        Where two drives have a video at this path, `offline` means the one that is not plugged in.
+        """
+        supplied = self.searcher.scopes.withdraw(path := absolute(path))
+        if supplied and not self._catalogue.entries([path]):
+            return supplied
+        return self._collection.remove(path, offline)
 
     def use_features(self, video: StrPath, features: StrPath | Snippets) -> IndexResult:
         """Search a video through ready-made features until the library is closed.
@@ -149,8 +158,10 @@ class Library:
         else:
             file = match_videos([video.name], files, str(features))[video.name]
         self.model.check_features(file)
-        with VideoReader(video) as reader:
-            duration_seconds = reader.measure_duration()
+        try:
+            duration_seconds = decoder.call(_duration, video)
+        except decoder.DecoderError as error:
+            raise cannot_open(video, f"{error}.") from error
         return self.use_features(video, Snippets.spread(file.read(), duration_seconds))
 
     def find(
@@ -190,39 +201,30 @@ class Library:
 
     def transcript(self, video: StrPath) -> list[Line]:
         """Return the lines of a video's subtitles, or else of its transcription."""
-        return self._words.transcript(self._catalogue.identify(absolute(video)).video_id)
-
-    @property
-    def kept(self) -> KeptMoments:
-        """The moments that were kept in the window."""
-        return KeptMoments(self.home.user)
+        return self._words.transcript(self._collection.video_id(absolute(video)))
 
     def features(self, video: StrPath) -> Snippets:
         """Return a video's stored features, as far as it is indexed."""
-        video_id, encoder = (
-            self._catalogue.identify(absolute(video)).video_id,
-            self.model.video_encoder(),
-        )
-        store = FeatureStore(self.home.index, encoder)
-        if not (encoder.weights.installed and (snippets := store.searchable(video_id))):
+        encoder, video_id = self.model.video_encoder(), self._collection.video_id(absolute(video))
+        store = self.indexer.pictures.store
+        if not (
+            video_id and encoder.weights.installed and (snippets := store.searchable(video_id))
+        ):
             raise NothingIndexedError(f"{absolute(video)} is not indexed. Add it first.")
         return snippets.copy()
 
     def _start_with(self, model: Model) -> None:
-        self.model = model
-        self._pictures = Pictures(self._catalogue, self.home.index, model.encoder, self.home.cache)
-        self._subtitles = Subtitles(self._words)
-        self._transcription = Transcription(self._words, self.home)
-        steps = self._pictures, self._subtitles, self._transcription
-        self._collection = Collection(self.home, self._catalogue, steps)
-        scopes = Scopes(self._catalogue, self.home.index, model.encoder)
-        self.searcher = Searcher(model, scopes, self._collection, self._words)
-        self._pictures.wanted = self.searcher.wanted
+        catalogue, home, words = self._catalogue, self.home, self._words
+        reading = Reading(model.encoder, home.cache) if model.encoder else None
+        pictures, speech = Pictures(catalogue, home.index, reading), Transcription(words, home)
+        self.model, self._subtitles = model, Subtitles(words)
+        self._collection = Collection(catalogue, [pictures, self._subtitles, speech], self.kept)
+        self.indexer = Indexer(self._collection, pictures, self._subtitles, speech=speech)
+        scopes = Scopes(catalogue, home.index, model.encoder)
+        self.searcher = Searcher(model, scopes, self._collection, words)
+        pictures.wanted = self.searcher.wanted
 
-    def _indexer(self, speech: bool) -> Indexer:
-        self.model.check_encoder()
-        steps: list[Step] = [self._pictures, self._subtitles, *[self._transcription] * speech]
-        return Indexer(self._catalogue, steps, self._collection.follow)
 
-    def _index(self, video: Path, on_progress: OnProgress, speech: bool) -> IndexResult:
-        return self._indexer(speech).index(video, on_progress)
+def _duration(video: Path) -> float:
+    with VideoReader(video) as reader:
+        return reader.measure_duration()

@@ -1,14 +1,17 @@
 """What indexing and searching return."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ranet_core import ScoreMap
+from ranet.identity import KnownFile
+from ranet.timecode import format_span
+from ranet_core import RanetError, ScoreMap
+from ranet_core.progress import OnProgress, ignore_progress
 from ranet_core.records import Span
 from ranet_core.windows import nearest_window
 
@@ -42,6 +45,26 @@ class Moment:
     """The video's drive or folder is not there, so it cannot be played now."""
     source: Source = "picture"
     """What found it. One that was marked by hand counts as picture."""
+    missing: bool = False
+    """A kept moment whose footage is in no known file. `video` is where it was last seen."""
+    file: KnownFile | None = field(default=None, compare=False, repr=False)
+    """The footage that it was found or kept in. Without it, `video` is taken at its word."""
+
+    @property
+    def footage(self) -> KnownFile | None:
+        """What `video` must hold, unless the caller has pointed the moment at another path."""
+        return self.file if self.file and self.file.path == self.video else None
+
+    def check_footage(self, on_progress: OnProgress = ignore_progress) -> KnownFile:
+        """Return its video's file as it is now, or raise if that holds other footage."""
+        found, known = KnownFile.read(self.video), self.footage
+        if known and not known.confirm(found, on_progress):
+            span = format_span(*self.span)
+            raise RanetError(
+                f"Cannot use the moment at {span}: {self.video} is no longer the footage that it "
+                "is from. Plug in that footage's drive, or add the folder where it now is."
+            )
+        return found
 
     @property
     def span(self) -> Span:

@@ -14,6 +14,7 @@ from feature_extractors.siglip import PICTURE_PIXELS
 from feature_extractors.siglip.precision import PrecisionTest, use_one_core
 from feature_extractors.siglip.towers import VisionTower
 from feature_extractors.video import Picture, SampleGrid, VideoReader, sample_frames
+from ranet_core.devices import choose_device
 from ranet_resources import SAMPLE_VIDEO
 
 MIN_COSINE = 0.97
@@ -25,7 +26,7 @@ class VisionRuntime:
     def __init__(self, tensors: Path, cache_folder: Path) -> None:
         if torch.cuda.is_available():
             self.precision, self.workers = "float16", 2
-            self.tower = VisionTower(tensors).to("cuda", torch.float16)
+            self.tower = VisionTower(tensors).to(choose_device(), torch.float16)
         else:
             # A picture for each core keeps its data in that core's cache, and no core ever spins
             # waiting for another that the decoder has taken.

@@ -13,11 +13,14 @@ import pysubs2
 
 from feature_extractors.speech import Line
 from feature_extractors.video import VideoInfo
-from feature_extractors.video.container import open_container
+from feature_extractors.video.container import open_container, read_packets
 from ranet_core import RanetError
 from ranet_core.files import read_text
 
 SIDECAR_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+NOT_SPEECH = "\u2060"
+"""An invisible word joiner. It ends each cue that we export, so that none is read back as speech
+wherever it is copied, and a cue that the user types anew is."""
 TEXT_CODECS = {"ass", "ssa", "subrip", "srt", "text", "mov_text", "webvtt"}
 VTT_MARKUP = re.compile(r"<\d[\d:.]*>|\n\n(?:NOTE|STYLE|REGION)\b.*?(?=\n\n|\Z)", re.DOTALL)
 VTT_CUE_NAME = re.compile(r"(?<=\n\n)(?:.+\n)?(?=.*-->)")
@@ -49,10 +52,9 @@ def read_embedded(path: Path, video: VideoInfo) -> list[list[Line]]:
             if stream.codec_context and stream.codec_context.name in TEXT_CODECS
         ]
         tracks: dict[int, list[pysubs2.SSAEvent]] = {stream.index: [] for stream in streams}
-        with suppress(av.FFmpegError):
-            for packet in container.demux(streams) if streams else ():
-                with suppress(av.FFmpegError):
-                    tracks[packet.stream.index] += _events(packet)
+        for packet in read_packets(container, streams) if streams else ():
+            with suppress(av.FFmpegError):
+                tracks[packet.stream.index] += _events(packet)
     return [lines for own in tracks.values() if (lines := _lines(own, video.origin_seconds))]
 
 
@@ -69,6 +71,7 @@ def _lines(events: Iterable[pysubs2.SSAEvent], zero_seconds: float) -> list[Line
     lines: dict[Line, None] = {}
     for event in sorted(events):
         text, start = " ".join(event.plaintext.split()), max(0, event.start / 1000 - zero_seconds)
-        if text and not (event.is_comment or event.is_drawing) and event.end > 1000 * zero_seconds:
+        is_speech = not (event.is_comment or event.is_drawing or text.endswith(NOT_SPEECH))
+        if text and is_speech and event.end > 1000 * zero_seconds:
             lines[Line(start, max(event.end / 1000 - zero_seconds, start + 0.1), text)] = None
     return list(lines)

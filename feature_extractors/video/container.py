@@ -1,13 +1,15 @@
 """Opening a media file safely, with errors that name the file and the cause."""
 
+import errno
 import stat
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 
 from ranet_core import RanetError
 
@@ -61,6 +63,16 @@ def main_video_stream(container: InputContainer, path: Path) -> av.VideoStream:
     if stream.width * stream.height > MAX_PIXELS:
         raise cannot_open(path, "its picture is larger than 16384 x 9216. Scale it down.")
     return stream
+
+
+def read_packets(container: InputContainer, streams: Sequence[Stream]) -> Iterator[av.Packet]:
+    """Yield packets up to the end, or up to damage. A drive that fails or goes away is neither."""
+    try:
+        yield from container.demux(*streams)
+    except av.FFmpegError as error:
+        # FFmpeg also gives EPERM, which is -1, for damage that it has no name for.
+        if isinstance(error, OSError) and error.errno != errno.EPERM:
+            raise cannot_open(Path(container.name), f"{error.strerror}.") from error
 
 
 def check_length(path: Path, seconds: float) -> None:

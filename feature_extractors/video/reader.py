@@ -273,3 +273,8 @@ class VideoReader:
             duration = coded.duration * tick or usual_duration
             previous = Frame(seconds, duration, coded, aspect, self._is_mirrored)
             yield previous
+
+
+def read_info(path: Path) -> VideoInfo:
+    with VideoReader(path, threads=1) as video:
+        return video.info

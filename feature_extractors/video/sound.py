@@ -9,7 +9,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from feature_extractors.video.container import open_container
+from feature_extractors.video.container import open_container, read_packets
 
 SEEK_LEAD_SECONDS = 2.0
 SYNC_TOLERANCE_SECONDS = 0.02
@@ -61,11 +61,10 @@ def _resampled(
     container: av.container.InputContainer, stream: av.AudioStream, rate: int
 ) -> Generator[av.AudioFrame]:
     resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # Broadcasts change format.
-    with suppress(av.FFmpegError):
-        for packet in container.demux(stream):
-            with suppress(av.FFmpegError):
-                for frame in packet.decode():
-                    kind = (frame.format.name, frame.layout.name, frame.rate)
-                    if kind not in resamplers:
-                        resamplers[kind] = av.AudioResampler("s16", "stereo", rate)
-                    yield from resamplers[kind].resample(frame)
+    for packet in read_packets(container, [stream]):
+        with suppress(av.FFmpegError):
+            for frame in packet.decode():
+                kind = (frame.format.name, frame.layout.name, frame.rate)
+                if kind not in resamplers:
+                    resamplers[kind] = av.AudioResampler("s16", "stereo", rate)
+                yield from resamplers[kind].resample(frame)

@@ -25,6 +25,7 @@ class Provenance(msgspec.Struct, frozen=True):
     identity: str
     decoder: str
     video_id: str
+    settings_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)

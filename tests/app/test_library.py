@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import numpy as np
@@ -8,8 +7,6 @@ from safetensors.numpy import load_file
 from feature_extractors.video import VideoReader
 from helpers import write_video
 from ranet import Library, RanetError
-from ranet.store.catalogue import Catalogue
-from ranet_core.fingerprint import BLOCK_BYTES, WHOLE_UP_TO_BYTES
 from ranet_resources import SAMPLE_QUERIES, SAMPLE_VIDEO
 
 
@@ -102,19 +99,6 @@ def test_a_bad_file_fails_alone(sample_home, tmp_path):
         assert [result.status for result in library.add(folder)] == ["failed", "unchanged"]
         with pytest.raises(RanetError, match=r"a\.mp4: it is not a video"):
             library.add(folder / "a.mp4")
-
-
-def test_a_large_file_edited_between_the_sampled_blocks_is_a_new_video(tmp_path):
-    catalogue, path = Catalogue(tmp_path), tmp_path / "large.mov"
-    path.write_bytes(bytes(WHOLE_UP_TO_BYTES + 1))
-    catalogue.record([before := catalogue.identify(path)])
-    with path.open("r+b") as file:
-        file.seek(BLOCK_BYTES + 5)
-        file.write(b"edit")
-    os.utime(path, ns=(0, before.modified_ns + 1000))
-    catalogue.record([after := catalogue.identify(path)])
-    assert after.video_id != before.video_id
-    assert catalogue.identify(path.rename(tmp_path / "moved.mov")).video_id == after.video_id
 
 
 def test_order_counts_in_a_sentence_with_parts(sample_home):

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -61,6 +62,9 @@ def main(arguments: list[str]) -> None:
 def launch() -> None:
     """Run as a process of its own, where collecting PyTorch's objects would only cost time."""
     gc.set_threshold(50_000)
+    for name in ("SIGTERM", "SIGHUP"):  # Leave as on Ctrl+C, with no half-written file behind.
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     try:
         main(sys.argv[1:])
     finally:

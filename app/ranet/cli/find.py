@@ -9,7 +9,8 @@ import typer
 
 from ranet.cli.index import report_problem
 from ranet.cli.terminal import JsonOption, ModelOption, progress_bars, tell
-from ranet.export import check_destination, export_moments
+from ranet.export import export_moments
+from ranet.export.destination import check_destinations
 from ranet.export.figure import check_map_path, save_score_map
 from ranet.export.formats import FORMATS, choose_format
 from ranet.export.tables import moment_fields
@@ -63,6 +64,9 @@ def find(
         Path | None,
         typer.Option(metavar="FILE", help="Save the score map: png, pdf, svg, csv, npz."),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Let --export and --plot replace any file.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Find the moments that a sentence describes, indexing what is new first."""
@@ -72,23 +76,27 @@ def find(
     if features and (len(paths) != 1 or Path(paths[0]).is_dir()):
         raise typer.BadParameter("--features goes with the one video that they were made from.")
 
-    _check_outputs(export, file_format, plot)
+    plots = [plot] if plot else []
+    if plot and len(queries) > 1:
+        plots = [plot.with_stem(f"{plot.stem}-{n:02}") for n in range(1, len(queries) + 1)]
+    _check_outputs(export, file_format, plots, force)
 
     moments: list[Moment] = []
     with Library(model=model) as library:
         failures, is_ready = _prepare(library, paths, features)
-        for number, query in enumerate(queries if is_ready else [], start=1):
+        for number, query in enumerate(queries if is_ready else []):
             result = library.searcher.search(Request(query, paths_of(paths or None), top, only))
             for note in result.notes:
                 tell(note)
             print(_json_line(result) if as_json else _text(result), flush=True)
             moments += result.moments
             if plot:
-                numbered = plot.with_stem(f"{plot.stem}-{number:02}")
-                save_score_map(result, numbered if len(queries) > 1 else plot)
+                save_score_map(result, plots[number], overwrite=force)
     if export and moments:
         with progress_bars() as on_progress:
-            files = export_moments(moments, export, file_format, handles, on_progress)
+            files = export_moments(
+                moments, export, file_format, handles, on_progress, overwrite=force
+            )
         tell("\n".join(f"Wrote {file}" for file in files))
     raise typer.Exit(int(failures > 0))
 
@@ -117,7 +125,7 @@ def _prepare(library: Library, paths: list[str], features: Path | None) -> tuple
         results = (
             [library.use_features(paths[0], features)]
             if features
-            else library.add_each(paths, on_progress)
+            else library.add_each(paths, on_progress, restore=False)
         )
         failed = [report_problem(result) for result in results]
         if not all(failed):
@@ -125,18 +133,23 @@ def _prepare(library: Library, paths: list[str], features: Path | None) -> tuple
     return sum(failed), not all(failed)
 
 
-def _check_outputs(export: Path | None, file_format: str | None, plot: Path | None) -> None:
+def _check_outputs(
+    export: Path | None, file_format: str | None, plots: list[Path], force: bool
+) -> None:
     """Refuse a bad name now, and not after an hour of indexing."""
     if export:
         try:
-            choose_format(export, file_format)
+            name = choose_format(export, file_format)
         except RanetError as error:
             raise typer.BadParameter(str(error)) from error
-        check_destination(absolute(export))
+        # Where each moment gets a numbered file, this very name may not be used.
+        check_destinations([absolute(export)], force or FORMATS[name].one_file_per == "moment")
+        if absolute(export) in map(absolute, plots):
+            raise typer.BadParameter("--export and --plot name the same file.")
     elif file_format:
         raise typer.BadParameter("--format goes with --export.")
-    if plot:
-        check_map_path(absolute(plot))
+    for plot in plots:
+        check_map_path(absolute(plot), force)
 
 
 def _read_queries(path: Path) -> list[str]:

@@ -7,20 +7,24 @@ from typing import Annotated
 
 import typer
 
-from ranet.cli.terminal import JsonOption, ModelOption, progress_bars, tell
+from ranet.cli.terminal import JsonOption, ModelOption, path, progress_bars, tell
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
 from ranet.results import IndexResult
 from ranet.timecode import format_time
 
-PathsArgument = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Videos or folders.")]
+PathsArgument = Annotated[
+    list[Path], typer.Argument(parser=path, metavar="PATH...", help="Videos or folders.")
+]
 
 
 def index(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH]...", help="Videos or folders. With none: what is new in the library."
+            parser=path,
+            metavar="[PATH]...",
+            help="Videos or folders. With none: what is new in the library.",
         ),
     ] = None,
     model: ModelOption = DEFAULT_MODEL,
@@ -39,7 +43,9 @@ def index(
             library.refresh()
             if not (paths := library.waiting(speech)):
                 tell("Nothing is waiting. To add videos: ranet index PATH")
-        print_results(library.add_each(paths or [], on_progress, speech, cluster), as_json)
+        print_results(
+            library.add_each(paths or [], on_progress, speech, cluster, upkeep=True), as_json
+        )
 
 
 def print_results(results: Iterable[IndexResult], as_json: bool) -> None:

@@ -92,5 +92,5 @@ def remove(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A model, or weights.")],
 ) -> None:
     """Delete a model with its training run, or installed weights."""
-    ModelManager(Home.locate()).remove(name)
-    tell(f"Removed: {name}")
+    left = ModelManager(Home.locate()).remove(name)
+    tell("\n".join([f"Removed: {name}", *(f"Left, since it is yours: {path}" for path in left)]))

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,6 +19,13 @@ PIPE_COLUMNS = 10_000
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 ModelOption = Annotated[str, typer.Option(metavar="NAME", help="See `ranet models list`.")]
+
+
+def path(text: str) -> Path:
+    """Parse a path. `Path` would take an empty one, as from an unset variable, for this folder."""
+    if not text:
+        raise typer.BadParameter("it is empty. For the current folder, write a full stop.")
+    return Path(text)
 
 
 def tell(message: str) -> None:

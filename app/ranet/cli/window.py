@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ranet.cli.find import find
-from ranet.cli.terminal import tell
+from ranet.cli.terminal import path, tell
 from ranet_core import RanetError
 from ranet_resources import SAMPLE_QUERIES, SAMPLE_VIDEO
 
@@ -17,13 +17,14 @@ NO_DISPLAY = "There is no display to open the window on (DISPLAY and WAYLAND_DIS
 
 def window(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Videos or folders to open.")
+        list[Path] | None,
+        typer.Argument(parser=path, metavar="[PATH]...", help="Videos or folders to open."),
     ] = None,
 ) -> None:
     """Open the window. `ranet` alone does the same."""
-    for path in paths or []:
-        if not os.path.lexists(path):
-            raise typer.BadParameter(f"{path} is neither a command nor a file. See `ranet --help`.")
+    for each in paths or []:
+        if not os.path.lexists(each):
+            raise typer.BadParameter(f"{each} is neither a command nor a file. See `ranet --help`.")
     if _has_display():
         from ranet.gui import run
 

@@ -1,20 +1,18 @@
 """Taking moments elsewhere: clips, editors' timelines and tables."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from ranet.export import clips, edl, fcp7, fcpxml, otio, tables
+from ranet.export.destination import staged
 from ranet.export.formats import FORMATS, choose_format
 from ranet.export.timeline import Media, Timeline
 from ranet.home import StrPath, absolute
 from ranet.results import Moment
-from ranet.store import disk_errors
 from ranet_core import RanetError
-from ranet_core.files import replacing
 from ranet_core.progress import OnProgress, ignore_progress
-from ranet_core.suffixes import VIDEO_SUFFIXES
 
 TIMELINES = {"edl": edl.write, "xml": fcp7.write, "fcpxml": fcpxml.write, "otio": otio.write}
 TABLES = {
@@ -32,26 +30,32 @@ def export_moments(
     file_format: str | None = None,
     handles_seconds: float = 0,
     on_progress: OnProgress = ignore_progress,
+    *,
+    overwrite: bool = False,
 ) -> list[Path]:
     """Write moments in the order given, and return the files. If it fails, none is left.
 
     The format follows from the extension unless it is named. Handles lengthen each moment at both
-    ends, as far as its video goes.
+    ends, as far as its video goes. Without `overwrite`, the only file that is replaced is an
+    unchanged, earlier export.
     """
     path, moments = absolute(path), list(moments)
     name = choose_format(path, file_format)
     if not moments:
         raise RanetError(f"Cannot export {path}: there are no moments.")
-    media: dict[Path, Media] = {}
-    if name not in TABLES or handles_seconds:
-        media = {video: Media.probe(video) for video in dict.fromkeys(m.video for m in moments)}
+    reads_video = name not in TABLES or bool(handles_seconds)
+    # A table can be written while a drive is offline, but it never names other footage.
+    sources = [
+        moment.check_footage(on_progress)
+        for moment in {(m.video, m.footage): m for m in moments}.values()
+        if reads_video or (moment.footage and os.path.lexists(moment.video))
+    ]
+    media = {source.path: Media.probe(source.path) for source in sources if reads_video}
+    if reads_video:
         moments = [_with_handles(m, handles_seconds, media[m.video]) for m in moments]
     files = _divided(moments, path, FORMATS[name].one_file_per)
-    for file in files:
-        check_destination(file, [moment.video for moment in moments])
-    with disk_errors(path), ExitStack() as staged:
-        for file, own in files.items():
-            temporary = staged.enter_context(replacing(file))
+    with staged(list(files), overwrite, list({m.video for m in moments})) as temporaries:
+        for (file, own), temporary in zip(files.items(), temporaries, strict=True):
             if name in TABLES:
                 temporary.write_bytes(TABLES[name](own).encode(errors="replace"))
             elif name in TIMELINES:
@@ -59,18 +63,9 @@ def export_moments(
                 temporary.write_bytes(text.encode(errors="replace"))
             else:
                 clips.write(own, media, temporary, f"Exporting {file.name}", on_progress)
+        for source in sources:
+            source.check_unmodified()
     return list(files)
-
-
-def check_destination(path: Path, sources: Sequence[Path] = ()) -> None:
-    """Refuse to replace any video but a clip that we exported and are not now reading."""
-    if not path.parent.is_dir():
-        raise RanetError(f"Cannot export {path}: its folder does not exist.")
-    if not path.exists():
-        return
-    is_source = any(source.exists() and path.samefile(source) for source in sources)
-    if is_source or (path.suffix.lower() in VIDEO_SUFFIXES and not clips.is_ours(path)):
-        raise RanetError(f"Cannot export {path}: that would replace a video. Choose another name.")
 
 
 def _with_handles(moment: Moment, handles_seconds: float, media: Media) -> Moment:

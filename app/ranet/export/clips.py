@@ -12,28 +12,18 @@ from av.video.reformatter import Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from feature_extractors.video import Frame, VideoReader
-from feature_extractors.video.container import open_container
 from feature_extractors.video.sound import CHANNELS, read_sound
 from ranet.export.timeline import Media
 from ranet.results import Moment
 from ranet_core import RanetError
 from ranet_core.progress import OnProgress, Progress
 
-SIGNATURE = "Exported by RaNet Search"
 TICK = Fraction(1, 120_000)
 """Every standard frame lasts a whole number of these."""
 SOUND_RATE = 48_000
 TOLERANCE_SECONDS = 0.001
 """Times that were rounded to a millisecond still mean their own frame."""
 BT709 = 1
-
-
-def is_ours(path: Path) -> bool:
-    try:
-        with open_container(path) as container:
-            return container.metadata.get("comment") == SIGNATURE
-    except RanetError:
-        return False
 
 
 def write(
@@ -59,7 +49,6 @@ def write(
 
 class _Reel:
     def __init__(self, out: OutputContainer, first: Media, has_sound: bool) -> None:
-        out.metadata["comment"] = SIGNATURE
         self._out, self._scaler = out, VideoReformatter()
         self._size = tuple(n + n % 2 for n in (first.info.width_pixels, first.info.height_pixels))
         options = {"crf": "18", "preset": "veryfast"}

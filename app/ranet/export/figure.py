@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ranet.export import check_destination
+from ranet.export.destination import check_destinations, staged
 from ranet.export.timeline import plain
 from ranet.home import StrPath, absolute
 from ranet.results import SearchResult
-from ranet.store import disk_errors
 from ranet.timecode import format_time, tick_seconds
 from ranet_core import RanetError, ScoreMap
-from ranet_core.files import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,10 +20,10 @@ if TYPE_CHECKING:
 SUFFIXES = (".png", ".pdf", ".svg", ".csv", ".npz")
 
 
-def check_map_path(path: Path) -> None:
+def check_map_path(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise RanetError(f"Cannot save a score map as {path}. Use one of {', '.join(SUFFIXES)}.")
-    check_destination(path)
+    check_destinations([path], overwrite)
 
 
 def save_score_map(
@@ -33,22 +31,29 @@ def save_score_map(
     path: StrPath,
     score_map: ScoreMap | None = None,
     true_spans: Sequence[tuple[float, float]] = (),
+    *,
+    overwrite: bool = False,
 ) -> None:
-    """Save a window of the best moment's video: the one around that moment, unless given."""
-    path, best = absolute(path), next((m for m in result if m.source == "picture"), None)
-    check_map_path(path)
+    """Save one of a result's score maps: the one around its best moment, unless given."""
+    path = absolute(path)
+    best = next((m for m in result if m.source == "picture" and m.video in result.scores), None)
+    check_map_path(path, overwrite)
     if best is None:
         raise RanetError(f"Cannot save {path}: spoken hits have no score map.")
     scores, kind = result.scores[best.video], path.suffix.lower()[1:]
     shown = score_map or scores.map_for(best.start_seconds, best.end_seconds)
-    with disk_errors(path), replacing(path) as temporary, temporary.open("wb") as file:
+    video = next((v for v, own in result.scores.items() if shown in own.maps), best.video)
+    with (
+        staged([path], overwrite, list(result.scores)) as (temporary,),
+        temporary.open("wb") as file,
+    ):
         if kind == "npz":
             np.savez(file, scores=shown.scores, edges_seconds=shown.edges_seconds)
         elif kind == "csv":
             table = np.column_stack(shown.candidates())
             np.savetxt(file, table, "%.3f,%.3f,%.6f", header="start,end,score", comments="")
         else:
-            _draw(result, best.video, shown, true_spans).savefig(file, format=kind, dpi=160)
+            _draw(result, video, shown, true_spans).savefig(file, format=kind, dpi=160)
 
 
 def _draw(

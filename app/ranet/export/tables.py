@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import pysubs2
 
+from feature_extractors.speech.subtitles import NOT_SPEECH
 from ranet.export.timeline import label_of
 from ranet.results import Moment
 
@@ -73,5 +74,5 @@ def subtitles(moments: Sequence[Moment]) -> str:
         # SRT has no escapes. An invisible word joiner keeps a tag or an arrow from being one.
         text = re.sub(r"[<{\\&]|-(?=->)", "\\g<0>\u2060", label_of(m) or f"Moment {number}")
         start, end = (round(1000 * seconds) for seconds in m.span)
-        file.append(pysubs2.SSAEvent(start, end, text))
+        file.append(pysubs2.SSAEvent(start, end, text + NOT_SPEECH))
     return file.to_string("srt", keep_ssa_tags=True)

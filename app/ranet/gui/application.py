@@ -14,7 +14,9 @@ from ranet_resources import ICON
 
 def run_application(paths: Sequence[Path]) -> int:
     start_logging(Home.locate(), "window")
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would keep Python from seeing Ctrl+C.
+    for number in signal.valid_signals():  # Qt's loop would keep Python's handlers from running.
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
     application = QApplication(["ranet"])
     application.setApplicationName("RaNet Search")
     application.setWindowIcon(QIcon(str(ICON)))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ranet.identity import KnownFile
 from ranet.models.inventory import DEFAULT_MODEL
 from ranet.results import Explanation, Moment, SearchResult, VideoScores
 from ranet.search.request import Example
@@ -23,6 +24,8 @@ class Pane:
     indexed_spans: tuple[Span, ...] = ()
     video: Path | None = None
     """The open one. The result may have moments in others."""
+    file: KnownFile | None = None
+    """What `video` held when it was opened."""
     query: str = ""
     example: Example | Moment | None = None
     """What is looked for, when `query` only names it."""
@@ -44,18 +47,24 @@ class Pane:
     @property
     def moments_here(self) -> list[tuple[int, Moment]]:
         """Those in the open video, each with its rank from 0."""
-        return [(index, m) for index, m in enumerate(self.moments) if m.video == self.video]
+        return [(index, m) for index, m in enumerate(self.moments) if self.shows(m)]
 
     @property
     def scores(self) -> VideoScores | None:
         return self.result.scores.get(self.video) if self.result and self.video else None
 
+    def shows(self, moment: Moment) -> bool:
+        """Tell whether a moment is of the open video, and not of other footage with its name."""
+        known = moment.footage
+        is_other = known and self.file and known.likeness(self.file) not in {"same", "likely"}
+        return moment.video == self.video and not (moment.missing or is_other)
+
     def rank_index(self, moment: Moment | None) -> int | None:
         """Return where a span stands among the moments, from 0, if it is one of them."""
         if moment is None:
             return None
-        places = [(each.video, each.span, each.source) for each in self.moments]
-        place = (moment.video, moment.span, moment.source)
+        places = [(each.video, each.span, each.source, each.offline) for each in self.moments]
+        place = (moment.video, moment.span, moment.source, moment.offline)
         return places.index(place) if place in places else None
 
     def frame(self, moment: Moment | None) -> None:

@@ -10,6 +10,7 @@ from typing import Literal
 from feature_extractors.speech import Line
 from feature_extractors.video import VideoInfo
 from ranet.gui.pane import Pane
+from ranet.identity import KnownFile
 from ranet.models.inventory import DEFAULT_MODEL, Inventory, WeightsInfo
 from ranet.results import Listing, Moment, SearchResult
 from ranet.search.request import Only
@@ -17,6 +18,8 @@ from ranet_core.data.records import Annotation
 from ranet_core.progress import Progress
 from ranet_core.ranking import temporal_iou
 from ranet_core.records import Span
+
+Tab = Literal["results", "kept", "library"]
 
 
 class Topic(Enum):
@@ -37,6 +40,8 @@ class Topic(Enum):
 
 @dataclass
 class ViewerState:
+    """All that the window shows. Controllers change it, and views watch its topics."""
+
     # Topic.VIDEO
     video: Path | None = None
     info: VideoInfo | None = None
@@ -54,6 +59,9 @@ class ViewerState:
     untrimmed: Moment | None = None
     """The selection as it was before its edges were moved."""
     kept_key: int | None = None
+    """The kept moment that is selected. If it is missing, there is no `selection`."""
+    is_picked: bool = False
+    """It was picked in the list to be worked on. After one that was just kept, marks start anew."""
     explaining: bool = False
     # Topic.HOVER
     hovered: Span | None = None
@@ -72,7 +80,7 @@ class ViewerState:
     inventory: Inventory | None = None
     # Topic.KEPT
     kept: dict[int, Moment] = field(default_factory=dict)
-    tab: Literal["results", "kept", "library"] = "results"
+    tab: Tab = "results"
     # Topic.LIBRARY
     listing: Listing = field(default_factory=Listing)
     index_bytes: int = 0
@@ -105,6 +113,11 @@ class ViewerState:
     @property
     def showing_kept(self) -> bool:
         return self.tab == "kept"
+
+    @property
+    def kept_moment(self) -> Moment | None:
+        """The selected one."""
+        return None if self.kept_key is None else self.kept.get(self.kept_key)
 
     @property
     def within(self) -> Path | None:
@@ -185,14 +198,16 @@ class ViewerState:
         self.notice = message
         self.changed(Topic.STATUS)
 
-    def show_video(self, video: Path | None, info: VideoInfo | None) -> None:
+    def show_video(
+        self, video: Path | None, info: VideoInfo | None, file: KnownFile | None
+    ) -> None:
         self.video, self.info = video, info
         self.duration_seconds = info.duration_seconds if info else 0
         self.selection = self.untrimmed = self.kept_key = self.hovered = None
         self.playhead_seconds, self.sound_track, self.problem, self.annotations = 0, 0, "", []
         self.transcript = []
         for pane in (self.main, self.second):
-            pane.video, pane.features_file = video, None
+            pane.video, pane.file, pane.features_file = video, file, None
         self.forget_index(keep_results=self.scope != "video")
 
     def forget_index(self, keep_results: bool = False) -> None:
@@ -204,12 +219,15 @@ class ViewerState:
         self.changed(*Topic)
 
     def show_result(self, pane: Pane, result: SearchResult | None) -> None:
-        """Take an answer. A new query clears the selection, unless the user has worked on it."""
+        """Take an answer. A new query clears the selection, unless that would lose a trim."""
         is_new = not (result and pane.result and result.query == pane.result.query)
-        is_own = self.selection != self.untrimmed or self.kept_key is not None
-        if is_new and pane is self.main and not is_own:
-            self.selection = self.untrimmed = None
+        was_listed = pane.rank_index(self.untrimmed) is not None
         pane.result, pane.searching = result, False
+        if pane is self.main and not (self.showing_kept and self.kept_key is not None):
+            if is_new or (was_listed and pane.rank_index(self.untrimmed) is None):
+                self._let_go_of_kept()
+            if is_new and self.selection == self.untrimmed:
+                self.selection = self.untrimmed = None
         wanted = None if is_new else pane.wanted_window
         pane.frame(None if is_new else self.selection)
         if wanted and pane.scores:
@@ -221,12 +239,23 @@ class ViewerState:
     ) -> None:
         """Select a moment, and move every map but the pinned one to the window around it."""
         self.selection = self.untrimmed = moment
-        self.kept_key = kept_key
+        self.kept_key, self.is_picked = kept_key, kept_key is not None
         for pane in self.panes:
             pane.explanation = None
             if pane is not pinned:
                 pane.frame(moment)
         self.changed(Topic.SELECTION)
+
+    def show_tab(self, tab: Tab) -> None:
+        if tab not in {self.tab, "kept"}:
+            self._let_go_of_kept()
+        self.tab = tab
+        self.changed(Topic.KEPT, Topic.SELECTION)
+
+    def _let_go_of_kept(self) -> None:
+        """A kept moment that is no longer on show must not be what the next key changes."""
+        if self.kept_key is not None:
+            self.selection = self.untrimmed = self.kept_key = None
 
     def hover(self, span: Span | None) -> None:
         if span != self.hovered:

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, Qt
@@ -31,14 +32,14 @@ from ranet.gui.views.results import ResultsPanel
 from ranet.gui.views.screen import PlayerPanel
 from ranet.gui.views.timeline import Timeline
 from ranet.gui.views.welcome import Welcome
-from ranet.gui.views.widgets import column, panel
+from ranet.gui.views.widgets import ask, column, panel
 
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.state: ViewerState = ViewerState()
-        self.controller: Controller = Controller(self.state, self)
+        self.controller: Controller = Controller(self.state, self, partial(ask, self))
         self.player: Player = self.controller.player
         self.use_theme(self.controller.settings.text("theme"))
         self._make_views(self.controller)

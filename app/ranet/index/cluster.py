@@ -4,17 +4,15 @@ import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from feature_extractors.encoders import Encoder, find_encoder
-from ranet.home import Home
-from ranet.index.indexer import Indexer, attempt, each_video
-from ranet.index.pictures import Extraction, Pictures
+from ranet.index.extraction import Extraction, Reading
+from ranet.index.indexer import Indexer, Plan
 from ranet.index.steps import Outcome
 from ranet.results import IndexResult
-from ranet.store.entry import Entry
+from ranet.store.catalogue import Entry
 from ranet.store.features import FeatureStore
 from ranet_core import RanetError
 from ranet_core.errors import SetupError
@@ -26,10 +24,9 @@ CONNECT_SECONDS = 10
 def index_on_cluster(
     address: str,
     indexer: Indexer,
-    pictures: Pictures,
-    home: Home,
-    paths: Iterable[Path],
+    found: Iterable[Path | IndexResult],
     on_progress: OnProgress,
+    plan: Plan,
 ) -> Iterator[IndexResult]:
     """A video whose worker dies goes to another, which resumes it."""
     try:
@@ -40,50 +37,46 @@ def index_on_cluster(
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SetupError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-    entries: dict[Any, Entry] = {}
+    pictures, entries = indexer.pictures, dict[Any, Entry]()
 
-    def hand_over(video: Path) -> IndexResult | None:
-        with indexer.noting_failure(video):
-            entry = indexer.admit(video)
-        if not pictures.needs([entry.video_id]):
-            return indexer.index(video, on_progress)
-        assert pictures.encoder
-        key = f"index-{uuid.uuid4().hex}"
-        entries[client.submit(_extract, home, pictures.encoder.name, entry, key=key)] = entry
+    def hand_over(entry: Entry, report: OnProgress) -> IndexResult | None:
+        need = pictures.needs([entry]).get(entry.video_id)
+        if need is None or (need == "upkeep" and not plan.upkeep):
+            return indexer.run_steps(entry, report, plan)
+        job = entry, pictures.store, pictures.reading
+        entries[client.submit(_extract, *job, key=f"index-{uuid.uuid4().hex}")] = entry
         return None
 
-    def collect(future: Any, video: Path) -> IndexResult:
-        with indexer.noting_failure(video):
-            try:
-                outcome = future.result()
-            except distributed.KilledWorker as error:
-                raise RanetError(f"Cannot index {video}: its workers keep stopping.") from error
-            except (OSError, CancelledError) as error:
-                raise SetupError(f"Lost the cluster at {address}. Run it again.") from error
+    def collect(future: Any, entry: Entry, report: OnProgress) -> IndexResult:
+        try:
+            outcome = future.result()
+        except distributed.KilledWorker as error:
+            raise RanetError(f"Cannot index {entry.path}: its workers keep stopping.") from error
+        except (OSError, CancelledError) as error:
+            raise SetupError(f"Lost the cluster at {address}. Run it again.") from error
         if pictures.store.whole(entries[future].video_id) is None:
-            raise SetupError(f"The workers do not share {home.index} with this machine.")
-        result = indexer.index(video, on_progress)  # The other steps.
+            raise SetupError(f"The workers do not share {pictures.folder} with this machine.")
+        result = indexer.run_steps(entry, report, replace(plan, upkeep=True))
         warning = "\n".join(filter(None, [*outcome.warnings, result.warning])) or None
-        return replace(
-            result, status="indexed" if outcome.did_work else result.status, warning=warning
-        )
+        status = "indexed" if outcome.did_work else result.status
+        return replace(result, status=status, warning=warning)
 
     with client:
-        for video in each_video(paths):
-            if result := attempt(hand_over, video) if isinstance(video, Path) else video:
-                yield result
+        for each in found:
+            result = (
+                indexer.attempt(each, hand_over, on_progress) if isinstance(each, Path) else each
+            )
+            yield from filter(None, [result])
         on_progress(Progress("Indexing on the cluster", 0, len(entries)))
         for done, future in enumerate(distributed.as_completed(entries, loop=client.loop), start=1):
-            yield attempt(partial(collect, future), entries[future].path)
+            if result := indexer.attempt(
+                entries[future].path, partial(collect, future), on_progress
+            ):
+                yield result
+            else:  # It was removed, and the worker did not know.
+                indexer.collection.finish(entries[future])
             on_progress(Progress("Indexing on the cluster", done, len(entries)))
 
 
-def _extract(home: Home, extractor: str, entry: Entry) -> Outcome:
-    encoder = _encoder(home, extractor)
-    return Extraction(entry, FeatureStore(home.index, encoder), encoder, home.cache).run()
-
-
-@lru_cache(1)
-def _encoder(home: Home, extractor: str) -> Encoder:
-    """A worker loads the weights once."""
-    return find_encoder(extractor, home.weights)
+def _extract(entry: Entry, store: FeatureStore, reading: Reading) -> Outcome:
+    return Extraction(entry, store, reading).run(upkeep=True)

@@ -1,127 +1,287 @@
-"""Which files the library holds: keeping up with the disk, listing and removing."""
+"""Which files the library holds: adding and removing them, and keeping up with the disk."""
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from feature_extractors.encoders import Encoder
-from ranet.home import Home
+from ranet.identity import KnownFile, Stamp
+from ranet.index.checksums import Checksums
+from ranet.index.drives import Drives, is_unnamed
 from ranet.index.scan import videos_under
 from ranet.index.steps import Step
-from ranet.results import Listing, VideoState, VideoStatus
-from ranet.store.catalogue import Catalogue, Coverage
-from ranet.store.entry import Entry, volume_of
-from ranet.store.features import FeatureStore
+from ranet.results import IndexResult
+from ranet.store.catalogue import Catalogue, Entry, Presence
 from ranet.store.kept import KeptMoments
 from ranet_core import RanetError
+from ranet_core.progress import OnProgress
 
 GRACE_SECONDS = 30 * 24 * 3600
 """The index of a video that has gone is kept this long, since it may only have been moved."""
 
 
 class Collection:
-    def __init__(self, home: Home, catalogue: Catalogue, steps: Sequence[Step]) -> None:
-        self._home, self._catalogue, self._steps = home, catalogue, steps
+    """The owner of the catalogue's files: it alone decides what each has become.
 
-    def include(self, paths: Iterable[Path]) -> None:
-        """List videos and folders' videos as waiting, also those that were removed or failed."""
+    `steps` are all that store something about a video, so that they can forget it.
+    """
+
+    def __init__(
+        self, catalogue: Catalogue, steps: Sequence[Step], kept: KeptMoments | None = None
+    ) -> None:
+        self.catalogue, self.checksums = catalogue, Checksums(catalogue)
+        self._steps, self._kept = [*steps, self.checksums], kept
+
+    def include(self, paths: Iterable[Path], restore: bool = True) -> list[Path | IndexResult]:
+        """List videos and folders' videos as waiting. Return them, and any folder's failure.
+
+        A video or folder that was removed comes back if it is named, and if `restore` is set also
+        when it lies in a named folder.
+        """
+        catalogue, drives, found = self.catalogue, self._drives(), list[Path | IndexResult]()
         for path in paths:
-            if os.path.isdir(path):
-                self._catalogue.add_folder(path)
-            known = self._catalogue.entries([path])
-            self._catalogue.record(
-                replace(entry, presence="unread", error="")
-                for entry in known
-                if entry.presence == "removed" or entry.error
-            )
-            self._add_new(videos_under(path), known)
+            unreadable: list[OSError] = []
+            videos, is_folder = list(videos_under(path, unreadable.append)), os.path.isdir(path)
+            is_whole = restore or not is_folder or catalogue.is_removed(path)
+            if is_folder:
+                if is_whole:
+                    catalogue.mark_folder(path, is_removed=False)
+                catalogue.add_folder(path)
+            known = catalogue.entries([path])
+            back = [
+                e
+                for e in known
+                if e.presence == "removed" and is_whole and drives.is_plugged_in(e.drive)
+            ]
+            catalogue.amend(dict.fromkeys(back))
+            catalogue.amend({e: replace(e, error="") for e in known if e.error})
+            self._add_new(videos, set(known) - set(back), drives, is_whole)
+            for error in unreadable:
+                message = f"Cannot open {error.filename}: {error.strerror}."
+                found.append(IndexResult(Path(error.filename), "failed", error=message))
+            if not videos and not unreadable:
+                found.append(IndexResult(path, "failed", error=f"There is no video in {path}."))
+            found += videos
+        return found
 
     def refresh(self) -> None:
-        """Notice what is new, changed, moved or gone. Only a file that may have moved is read."""
-        known = self._catalogue.entries()
-        self._add_new((v for f in self._catalogue.folders() for v in videos_under(f)), known)
-        self.look_at(known)
-        entries = self._catalogue.entries()
-        lost_sizes = {e.size_bytes for e in entries if e.presence in {"offline", "deleted"}}
-        for entry in entries if lost_sizes else ():
-            with suppress(OSError, RanetError):
-                if entry.presence == "unread" and entry.path.stat().st_size in lost_sizes:
-                    self._catalogue.record([found := self._catalogue.identify(entry.path)])
-                    self.follow(found)
-        unused = self._catalogue.unused().items()
-        self._delete([key for key, since in unused if since < time.time() - GRACE_SECONDS])
+        """Notice what is new, changed, moved or gone.
 
-    def look_at(self, entries: Iterable[Entry]) -> bool:
+        Only a file that may have moved or been touched is sampled, and none is read in whole.
+        """
+        catalogue, drives = self.catalogue, self._drives()
+        known = catalogue.entries()
+        self.look_at(known, drives)
+        # A drive may have been replaced by a copy of itself.
+        strays = (e.path for e in known if not drives.is_plugged_in(e.drive) and _seems_there(e))
+        scanned = (video for folder in catalogue.folders() for video in videos_under(folder))
+        self._add_new([*scanned, *strays], known, drives, restore=False)
+        unread = catalogue.with_presence("unread")
+        gone = (
+            (e for p in ("offline", "deleted") for e in catalogue.with_presence(p))
+            if unread
+            else ()
+        )
+        lost_sizes = {e.file.stamp.size_bytes for e in (*gone, *unread) if e.video_id}
+        for entry in unread if lost_sizes else ():
+            stamp = Stamp.at(entry.path)
+            if stamp and stamp.size_bytes in lost_sizes and (now := self._sampled(entry)):
+                catalogue.amend({entry: now})
+                self._follow(now, drives)
+        if self._kept:
+            self._kept.follow()
+        unused = catalogue.unused().items()
+        self.forget([key for key, since in unused if since < time.time() - GRACE_SECONDS])
+
+    def look_at(self, entries: Iterable[Entry], drives: Drives | None = None) -> bool:
         """Note what has become of some files, and return whether anything has."""
-        folders = self._catalogue.folders()
-        seen = {e: e.look(folders) for e in entries if e.presence != "removed"}
-        changes = {entry: now for entry, now in seen.items() if now != entry.presence}
-        self._catalogue.mark(changes)
+        drives, folders = drives or Drives(self.catalogue), self.catalogue.folders()
+        seen = ((e, self._look(e, drives, folders)) for e in entries if e.presence != "removed")
+        self.catalogue.amend(changes := {old: now for old, now in seen if now != old})
         return bool(changes)
 
-    def follow(self, entry: Entry) -> None:
-        """Where the same video has vanished from another path, take it to have moved here."""
-        for other in self._catalogue.copies(entry.video_id):
-            if other.is_plugged_in() and not os.path.lexists(other.path):
-                KeptMoments(self._home.user).relink(other.path, entry.path)
-                self._catalogue.drop(other.path)
+    def admit(self, path: Path, on_progress: OnProgress, is_named: bool = False) -> Entry | None:
+        """Work out for sure which video a file holds, and record it. None if it was removed.
 
-    def remove(self, path: Path) -> int:
-        """Forget a video or a folder, and delete its index. Return the number of files."""
-        entries = [e for e in self._catalogue.entries([path]) if e.presence != "removed"]
-        if not entries and path not in self._catalogue.folders():
+        An untouched file is read only if the user named it: not every system shows an overwrite.
+        """
+        drives = Drives(self.catalogue)
+        known = self.catalogue.entry(path, drive := drives.of(path))
+        if self.catalogue.is_removed(path, drive):
+            return None
+        if known and known.video_id and not is_named and known.footage.is_untouched():
+            entry = replace(known, drive=drive, presence="present", error="")
+        else:
+            entry = self.checksums.identify(KnownFile.read(path), drive, on_progress)
+        if entry != known:
+            self.catalogue.record([entry])
+            if self.is_removed(entry):
+                return None
+            self.look_at((e for e in self.catalogue.entries([path]) if e.drive != drive), drives)
+            self._follow(entry, drives)
+        return entry
+
+    def video_id(self, path: Path, sure: bool = False) -> str:
+        """Return the id of what a file holds, or nothing if its sample cannot tell. Record nothing.
+
+        Unless `sure`, a large file that is likely to be a known one is taken to be.
+        """
+        known = self.catalogue.entry(path, drive := Drives(self.catalogue).of(path))
+        if not (known and known.video_id and known.file.is_untouched()):
+            known = self.checksums.guess(KnownFile.read(path), drive)
+        return known.video_id if known and (known.is_sure or not sure) else ""
+
+    def finish(self, entry: Entry) -> None:
+        """Call this when work on a file has ended, in whatever way."""
+        if self.is_removed(entry):  # The work may have stored more since the removal.
+            self.forget({entry.video_id} - self.catalogue.in_use())
+        elif self._kept:
+            self._kept.follow(entry.file.sample)
+
+    def note_failure(self, path: Path, entry: Entry | None, error: str) -> None:
+        """Remember why a file failed, so that it is listed and not tried again until it changes."""
+        stamp = Stamp.at(path)
+        if entry and not entry.file.stamp.has_size_and_time_of(stamp):
+            self.look_at([entry])  # It changed or went away, and deserves another try.
+        elif stamp:
+            entry = entry or self.catalogue.entry(path, drive := Drives(self.catalogue).of(path))
+            if not (entry and entry.file.stamp.has_size_and_time_of(stamp)):
+                entry = Entry(KnownFile(path, stamp), drive)
+            self.catalogue.record([replace(entry, presence="present", error=error)])
+
+    def is_removed(self, entry: Entry) -> bool:
+        return self.catalogue.is_removed(entry.path, entry.drive)
+
+    def remove(self, path: Path, offline: bool = False) -> int:
+        """Forget a video or a folder, and delete its index. Return the number of files.
+
+        Where two drives have a video at this path, it is the one that is plugged in, or with
+        `offline` the other.
+        """
+        catalogue, drives = self.catalogue, Drives(self.catalogue)
+        catalogue.check_writable()
+        entries = [entry for entry in catalogue.entries([path]) if entry.presence != "removed"]
+        is_folder = any(e.path != path for e in entries) or any(
+            folder.is_relative_to(path) for folder in catalogue.folders()
+        )
+        if not (entries or is_folder):
             raise RanetError(f"Cannot remove {path}: it is not in the library.")
-        self._catalogue.remove(path)
-        self._delete(self._catalogue.unused().keys() & {entry.video_id for entry in entries})
+        if not is_folder and len(entries) > 1:
+            entries = [e for e in entries if drives.is_plugged_in(e.drive) != offline] or entries
+        if self._kept:
+            self._kept.follow()
+        catalogue.remove(entries, path if is_folder else None)
+        self.forget({entry.video_id for entry in entries} - catalogue.in_use() - {""})
         return sum(entry.presence != "deleted" for entry in entries)
 
-    def listing(self, encoder: Encoder | None) -> Listing:
-        """Describe the library as the catalogue last saw it, for one extractor."""
-        encoder = encoder if encoder and encoder.weights.installed else None
-        coverage = self._catalogue.coverage(encoder.space) if encoder else {}
-        store = FeatureStore(self._home.index, encoder) if encoder else None
-
-        def status(entry: Entry) -> VideoStatus:
-            own = coverage.get(entry.video_id) if entry.presence != "unread" else None
-            state = _state(entry, own)
-            if state == "waiting" and store and entry.video_id and store.is_locked(entry.video_id):
-                state = "indexing"
-            error = entry.error if state == "failed" else None
-            return VideoStatus(entry.path, state, own.duration_seconds if own else None, error)
-
-        entries = (e for e in self._catalogue.entries() if e.presence not in {"deleted", "removed"})
-        videos = sorted(map(status, entries), key=lambda each: str(each.video))
-        return Listing(tuple(videos), self._catalogue.folders())
-
-    def size_bytes(self) -> int:
-        total = 0
-        for folder, _, names in os.walk(self._home.index):
-            for name in names:
-                with suppress(OSError):
-                    total += os.stat(f"{folder}/{name}").st_size
-        return total
-
-    def _add_new(self, videos: Iterable[Path], known: Iterable[Entry]) -> None:
-        paths, new = {entry.path for entry in known}, []
-        for video in videos:
-            with suppress(OSError):
-                if video not in paths and video.is_file():
-                    new.append(Entry(video, "", volume=volume_of(video), presence="unread"))
-        self._catalogue.record(new, only_new=True)
-
-    def _delete(self, video_ids: Iterable[str]) -> None:
-        if video_ids := list(video_ids):
+    def forget(self, video_ids: Iterable[str]) -> None:
+        """Delete all that is stored of some videos. A kill midway only delays the rest."""
+        if (video_ids := list(video_ids)) and self.catalogue.is_writable:
             for step in self._steps:
                 step.forget(video_ids)
-            self._catalogue.forget(video_ids)
+            self.catalogue.forget(video_ids)
+
+    def _drives(self) -> Drives:
+        (drives := Drives(self.catalogue)).follow()
+        return drives
+
+    def _add_new(
+        self, videos: Iterable[Path], known: Iterable[Entry], drives: Drives, restore: bool
+    ) -> None:
+        here = {entry.path for entry in known if drives.is_plugged_in(entry.drive)}
+        new = [
+            Entry(KnownFile(video, stamp), drives.of(video), presence="unread")
+            for video in dict.fromkeys(videos)
+            if video not in here and os.path.isfile(video) and (stamp := Stamp.at(video))
+        ]
+        if new and not restore:
+            new = self._without_removed(new)
+        self.catalogue.record(new, only_new=True, restore=restore)
+        for drive in {entry.drive for entry in new}:
+            drives.note_other_mounts(drive)
+
+    def _without_removed(self, new: list[Entry]) -> list[Entry]:
+        """Leave out removed files that have a new name. Their mark moves with them."""
+        removed, left = defaultdict(list), []
+        for each in self.catalogue.with_presence("removed"):
+            removed[each.file.stamp.size_bytes].append(each)
+        for entry in new:
+            alike = removed[entry.file.stamp.size_bytes]
+            if old := next((each for each in alike if _has_moved(each, entry)), None):
+                alike.remove(old)
+                moved = replace(entry, video_id=old.video_id, presence="removed")
+                self.catalogue.amend({old: moved})
+            else:
+                left.append(entry)
+        return left
+
+    def _look(self, entry: Entry, drives: Drives, folders: Sequence[Path]) -> Entry:
+        """A file is deleted if its drive and the added folder, or else its own, are still there."""
+        presence: Presence = "deleted" if entry.presence == "deleted" else "offline"
+        stamp = None
+        if (
+            not drives.is_plugged_in(entry.drive)
+            and (now := drives.of(entry.path)).name == entry.drive.name
+        ):
+            entry = replace(entry, drive=now)  # A link on its path has followed the drive.
+        if drives.is_plugged_in(entry.drive):
+            try:
+                stamp = Stamp.of(entry.path.stat())
+            except (FileNotFoundError, NotADirectoryError):
+                anchor = next(filter(entry.path.is_relative_to, folders), entry.path.parent)
+                presence = "deleted" if os.path.isdir(anchor) else presence
+            except OSError:
+                pass
+        if stamp:
+            was, presence = entry.file.stamp, "unread"
+            if was.vouches_for(stamp) and (entry.video_id or entry.error):
+                presence = "present"
+                entry = (
+                    entry if was == stamp else replace(entry, file=replace(entry.file, stamp=stamp))
+                )
+            elif not entry.video_id:
+                return Entry(KnownFile(entry.path, stamp), entry.drive, presence=presence)
+            elif was.has_size_and_time_of(stamp) and (sampled := self._sampled(entry)):
+                return sampled
+        return entry if entry.presence == presence else replace(entry, presence=presence)
+
+    def _sampled(self, entry: Entry) -> Entry | None:
+        with suppress(RanetError):
+            return self.checksums.guess(KnownFile.read(entry.path), entry.drive)
+        return None
+
+    def _follow(self, entry: Entry, drives: Drives) -> None:
+        """Where the same video has vanished from another path, take it to have moved here."""
+        here, copies = entry.drive, self.catalogue.with_sample(entry.file.sample)
+
+        def has_gone(other: Entry) -> bool:
+            # An unnamed drive whose files have all been renamed looks like another.
+            may_be_here = other.drive.name == here.name or (
+                is_unnamed(other.drive)
+                and is_unnamed(here)
+                and other.drive.mount == here.mount
+                and entry.file.stamp.has_size_and_time_of(other.file.stamp)
+            )
+            is_in_sight = may_be_here or drives.is_plugged_in(other.drive)
+            return is_in_sight and other.presence != "removed" and not os.path.lexists(other.path)
+
+        self.catalogue.amend(
+            {e: None for e in copies if e.video_id == entry.video_id and has_gone(e)}
+        )
 
 
-def _state(entry: Entry, coverage: Coverage | None) -> VideoState:
-    if entry.presence == "offline":
-        return "offline"
-    if entry.presence == "present" and entry.error:
-        return "failed"
-    return "ready" if coverage and coverage.is_whole else "waiting"
+def _seems_there(entry: Entry) -> bool:
+    is_wanted = entry.presence not in {"deleted", "removed"}
+    return is_wanted and entry.file.stamp.has_size_and_time_of(Stamp.at(entry.path))
+
+
+def _has_moved(old: Entry, new: Entry) -> bool:
+    if old.path != new.path and old.file.is_untouched():
+        return False
+    with suppress(RanetError):
+        if old.video_id:
+            return KnownFile.read(new.path).sample == old.file.sample
+    return old.file.stamp.has_size_and_time_of(new.file.stamp)

@@ -1,11 +1,11 @@
-"""Keeping videos' subtitles and transcriptions in the index."""
+"""The steps that store what is said: subtitles, and transcriptions."""
 
 import os
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property, lru_cache
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,13 +13,16 @@ from filelock import FileLock
 
 from feature_extractors.speech import Line, whisper_weights
 from feature_extractors.speech.subtitles import SIDECAR_SUFFIXES, read_embedded, read_sidecar
-from feature_extractors.video import VideoInfo, VideoReader
+from feature_extractors.video.reader import read_info
+from feature_extractors.weights import Weights
 from ranet.home import Home
+from ranet.index import decoder
 from ranet.index.steps import Need, Outcome, setting_up
 from ranet.store import disk_errors
-from ranet.store.entry import Entry
+from ranet.store.catalogue import Entry
 from ranet.store.words import DONE, EMBEDDED, TRANSCRIPT, Track, WordStore
 from ranet_core import RanetError
+from ranet_core.errors import SetupError
 from ranet_core.files import holding
 from ranet_core.progress import OnProgress, Progress
 from ranet_core.suffixes import VIDEO_SUFFIXES
@@ -37,14 +40,20 @@ class Subtitles:
     def __init__(self, store: WordStore) -> None:
         self._store = store
 
-    def needs(self, video_ids: Collection[str]) -> dict[str, Need]:
-        return {}
+    def needs(self, entries: Sequence[Entry]) -> dict[str, Need]:
+        ids = {entry.video_id for entry in entries}
+        return dict.fromkeys(ids - self._store.finished(EMBEDDED, ids), "missing")
 
-    def run(self, entry: Entry, on_progress: OnProgress) -> Outcome:
+    def run(self, entry: Entry, on_progress: OnProgress, upkeep: bool) -> Outcome:
         tracks = self._store.tracks(entry.video_id)
-        if not any(track.source == EMBEDDED for track in tracks):
-            self._read_embedded(entry)
-        return Outcome(warnings=list(self._read_sidecars(entry, tracks)))
+        problems = list(self._read_sidecars(entry, tracks, retry=True))
+        if is_new := not any(track.source == EMBEDDED for track in tracks):
+            embedded = decoder.call(_embedded, entry.path)
+            entry.file.check_unmodified()
+            for number, lines in enumerate(embedded, start=1):
+                self._store.put(Track(entry.video_id, b"%s %d" % (EMBEDDED, number)), lines)
+            self._store.put(Track(entry.video_id, EMBEDDED), [])  # This marks the step as done.
+        return Outcome(is_new, None, problems)
 
     def forget(self, video_ids: Collection[str]) -> None:
         self._store.remove(video_ids)
@@ -58,18 +67,15 @@ class Subtitles:
             if entry.video_id in tracks:
                 list(self._read_sidecars(entry, tracks[entry.video_id]))
 
-    def _read_embedded(self, entry: Entry) -> None:
-        for number, lines in enumerate(read_embedded(entry.path, _info(entry.path)), start=1):
-            self._store.put(Track(entry.video_id, b"%s %d" % (EMBEDDED, number)), lines)
-        self._store.put(Track(entry.video_id, EMBEDDED), [])
-
-    def _read_sidecars(self, entry: Entry, tracks: Sequence[Track]) -> Iterator[str]:
+    def _read_sidecars(
+        self, entry: Entry, tracks: Sequence[Track], retry: bool = False
+    ) -> Iterator[str]:
         known = {t.source: t for t in tracks if not t.source.startswith((EMBEDDED, TRANSCRIPT))}
         for path in _sidecars(entry.path):
             with suppress(OSError):
                 status, track = path.stat(), known.pop(os.fsencode(path), None)
                 version = f"{status.st_size} {status.st_mtime_ns}"
-                if track is None or track.version != version or track.problem:
+                if track is None or track.version != version or (retry and track.problem):
                     track = self._read_sidecar(entry, path, version, track)
                 yield from filter(None, [track.problem])
         for source in known:  # One beside a copy of the video stays, for as long as it exists.
@@ -79,9 +85,13 @@ class Subtitles:
     def _read_sidecar(self, entry: Entry, path: Path, version: str, old: Track | None) -> Track:
         lines: list[Line] = []
         try:
-            lines, problem = read_sidecar(path, _info(entry.path)), ""
+            lines, problem = decoder.call(_sidecar, path, entry.path), ""
+        except SetupError:
+            raise
         except RanetError as error:
             problem = str(error)
+        except decoder.DecoderError as error:
+            problem = f"Cannot read {path}: {error}."
         if (track := Track(entry.video_id, os.fsencode(path), version, problem)) != old:
             self._store.put(track, lines)
         return track
@@ -93,14 +103,15 @@ class Transcription:
     def __init__(self, store: WordStore, home: Home) -> None:
         self._store, self._home = store, home
 
-    def needs(self, video_ids: Collection[str]) -> dict[str, Need]:
+    def needs(self, entries: Sequence[Entry]) -> dict[str, Need]:
+        video_ids = {entry.video_id for entry in entries}
         heard = self._store.finished(TRANSCRIPT, video_ids) | self._store.spoken(
             video_ids, subtitled=True
         )
         return {key: "missing" for key in video_ids if key not in heard}
 
-    def run(self, entry: Entry, on_progress: OnProgress) -> Outcome:
-        if is_new := bool(self.needs([entry.video_id])):
+    def run(self, entry: Entry, on_progress: OnProgress, upkeep: bool) -> Outcome:
+        if is_new := bool(self.needs([entry])):
             self._transcribe(entry, on_progress)
         own = self._store.tracks(entry.video_id)
         return Outcome(
@@ -111,7 +122,7 @@ class Transcription:
         self._store.remove(video_ids, TRANSCRIPT)
 
     def _transcribe(self, entry: Entry, on_progress: OnProgress) -> None:
-        info, video_id = _info(entry.path), entry.video_id
+        info, video_id = decoder.call(read_info, entry.path), entry.video_id
         if not info.sound_tracks:
             problem = f"Cannot transcribe {entry.path}: it has no sound track."
             self._store.put(Track(video_id, TRANSCRIPT, DONE, problem), [])
@@ -126,23 +137,44 @@ class Transcription:
             reached = next((t.version for t in tracks if t.source == TRANSCRIPT), "0")
             if reached == DONE:
                 return
-            heard = self._transcriber.transcribe(entry.path, info.origin_seconds, float(reached))
-            for lines, seconds in heard:
-                self._store.put(Track(video_id, TRANSCRIPT, str(seconds)), lines, extend=True)
-                on_progress(Progress(task, seconds, max(seconds, info.duration_seconds)))
-            if entry.is_current():  # Or else the sound ended because its drive went away.
-                self._store.put(Track(video_id, TRANSCRIPT), [], extend=True)
-
-    @cached_property
-    def _transcriber(self) -> "Transcriber":
-        from feature_extractors.speech.whisper import Transcriber
-
-        return Transcriber(whisper_weights(self._home.weights), self._home.cache)
+            with setting_up():
+                decoder.call(_load_transcriber, weights, self._home.cache)
+            place = entry.path, info.origin_seconds, float(reached)
+            with closing(decoder.stream(_transcribed, weights, self._home.cache, *place)) as heard:
+                for lines, seconds in heard:
+                    entry.file.check_unmodified()
+                    self._store.put(Track(video_id, TRANSCRIPT, str(seconds)), lines, extend=True)
+                    on_progress(Progress(task, seconds, max(seconds, info.duration_seconds)))
+            entry.file.check_unmodified()
+            self._store.put(Track(video_id, TRANSCRIPT), [], extend=True)
 
 
-def _info(path: Path) -> VideoInfo:
-    with VideoReader(path, threads=1) as video:
-        return video.info
+# The next five run in a decoder's process.
+
+
+@lru_cache(1)
+def _transcriber(weights: Weights, cache_folder: Path) -> "Transcriber":
+    from feature_extractors.speech.whisper import Transcriber
+
+    return Transcriber(weights, cache_folder)
+
+
+def _load_transcriber(weights: Weights, cache_folder: Path) -> None:
+    _transcriber(weights, cache_folder)
+
+
+def _transcribed(
+    weights: Weights, cache_folder: Path, video: Path, origin_seconds: float, start_seconds: float
+) -> Generator[tuple[list[Line], float]]:
+    yield from _transcriber(weights, cache_folder).transcribe(video, origin_seconds, start_seconds)
+
+
+def _embedded(video: Path) -> list[list[Line]]:
+    return read_embedded(video, read_info(video))
+
+
+def _sidecar(path: Path, video: Path) -> list[Line]:
+    return read_sidecar(path, read_info(video))
 
 
 def _sidecars(video: Path) -> Sequence[Path]:

@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from ranet.store.entry import Entry
+from ranet.index.decoder import DecoderError
+from ranet.store.catalogue import Entry
 from ranet_core import RanetError
 from ranet_core.errors import SetupError
 from ranet_core.progress import OnProgress
 
-Need = Literal["missing"]
+Need = Literal["missing", "upkeep"]
+"""A video that needs only upkeep is ready and can be searched, so that work is done last."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,12 +27,12 @@ class Outcome:
 class Step(Protocol):
     """One thing that the library works out about each video, and stores under the video's id."""
 
-    def needs(self, video_ids: Collection[str]) -> dict[str, Need]:
-        """Say which of some videos it has work to do on. This reads no video."""
+    def needs(self, entries: Sequence[Entry]) -> dict[str, Need]:
+        """Say, by video id, which of some files it has work to do on. This reads no video."""
 
-    def run(self, entry: Entry, on_progress: OnProgress) -> Outcome:
-        """Do what is missing, which may be nothing. It may be stopped at any point, so it marks
-        a video as done only as its last act."""
+    def run(self, entry: Entry, on_progress: OnProgress, upkeep: bool) -> Outcome:
+        """Do what is missing, which may be nothing, and the upkeep if that is asked for. It may be
+        stopped at any point, so it marks a video as done only as its last act."""
 
     def forget(self, video_ids: Collection[str]) -> None:
         """Delete what it has stored."""
@@ -43,3 +45,5 @@ def setting_up() -> Iterator[None]:
         yield
     except (RanetError, OSError) as error:
         raise SetupError(str(error)) from error
+    except DecoderError as error:
+        raise SetupError(f"Cannot load the model: {error}. Run `ranet doctor`.") from error

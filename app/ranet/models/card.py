@@ -1,6 +1,7 @@
 """A model that the user imported or trained: one safetensors file, with a card in its header."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -17,7 +18,8 @@ from ranet_core.files import replacing
 if TYPE_CHECKING:
     from torch import Tensor
 
-MODEL_FILE = "model.safetensors"
+MODEL_FILE, RUN_FILE = "model.safetensors", "run.json"
+OWN_FILES = (MODEL_FILE, RUN_FILE, "last.pt")
 FORMAT_VERSION = 2
 """Format 1 is read as it is: it lacks only a tuned head's cosine unit."""
 NAME = re.compile(r"\w(?:[\w.+ -]{0,62}[\w+])?")
@@ -60,3 +62,18 @@ def read_card(folder: Path) -> Card:
         return msgspec.json.decode(metadata["card"], type=Card)
     except (OSError, SafetensorError, KeyError, ValueError) as error:
         raise RanetError(f"Cannot use {path}: it is damaged ({error}).") from error
+
+
+def delete_model(folder: Path) -> list[Path]:
+    """Delete the files that importing and training write, and return what else is there."""
+    if folder.is_symlink():
+        folder.unlink()
+        return []
+    curves = folder / "tensorboard"
+    events = [] if curves.is_symlink() else curves.glob("events.out.tfevents.*")
+    for path in (*events, *folder.glob(".*.partial"), *(folder / name for name in OWN_FILES)):
+        path.unlink(missing_ok=True)
+    for each in (curves, folder):
+        with suppress(OSError):
+            each.rmdir()
+    return sorted(folder.glob("*"))

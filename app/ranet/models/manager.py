@@ -1,12 +1,13 @@
 """Listing, opening, installing, importing and removing models and weights."""
 
-import shutil
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from feature_extractors.encoders import all_weights, find_encoder
 from feature_extractors.weights import HubWeights, Weights
 from ranet.home import Home, StrPath, absolute
-from ranet.models.card import MODEL_FILE, Card, model_folder, read_card, save_model
+from ranet.models.card import MODEL_FILE, Card, delete_model, model_folder, read_card, save_model
 from ranet.models.inventory import DEFAULT_MODEL, Inventory, ModelInfo, PresetInfo, WeightsInfo
 from ranet.models.model import Model
 from ranet.models.presets import load_preset, preset_names
@@ -86,19 +87,23 @@ class ModelManager:
             model_folder(self._home, name), Card("imported", preset, load_preset(preset)), state
         )
 
-    def remove(self, name: str) -> None:
-        """Delete a model with its training run, or installed weights."""
+    def remove(self, name: str) -> list[Path]:
+        """Delete a model with its training run, or installed weights.
+
+        Files that the user put in a model's folder stay, and are returned. So does whatever a link
+        leads to.
+        """
         if name in self.weights:
             with disk_errors(self.weights[name].folder):
                 self.weights[name].remove()
-        elif name == DEFAULT_MODEL:
+            return []
+        if name == DEFAULT_MODEL:
             own = self.open(name).text_weights.name
             raise RanetError(f"The default model is part of the program. Its weights are {own}.")
-        elif (folder := model_folder(self._home, name)).exists():
-            with disk_errors(folder):
-                shutil.rmtree(folder)
-        else:
+        if not os.path.lexists(folder := model_folder(self._home, name)):
             raise self._unknown(name)
+        with disk_errors(folder):
+            return delete_model(folder)
 
     def _info(self, name: str) -> ModelInfo:
         try:

@@ -1,6 +1,7 @@
 """Pairing annotations with features, from feature files or from a folder of videos."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,12 +10,12 @@ from numpy.typing import NDArray
 
 from feature_extractors.encoders import Encoder
 from ranet.home import Home
-from ranet.index.indexer import Indexer, for_each_video
-from ranet.index.pictures import Pictures
+from ranet.identity import changed_while_read
+from ranet.index.decoder import stop_idle_children
+from ranet.index.extraction import Reading
+from ranet.index.indexer import Indexer, Plan, features_indexer
 from ranet.index.scan import videos_under
-from ranet.results import IndexResult
-from ranet.store.catalogue import Catalogue
-from ranet.store.features import FeatureStore
+from ranet.store.features import FeaturesLostError, StoredFootage
 from ranet_core import RanetError
 from ranet_core.data.batches import LabelledQuery, VideoFeatures
 from ranet_core.data.feature_files import FeatureFile, feature_files
@@ -49,38 +50,56 @@ def from_feature_files(queries: Queries, files: Mapping[str, FeatureFile]) -> li
     )
 
 
-def from_videos(
-    queries: Queries,
-    videos: Mapping[str, Path],
-    encoder: Encoder,
-    home: Home,
-    on_progress: OnProgress,
-) -> list[LabelledQuery]:
-    """Extract what the index lacks. The features stay there, for later runs and for searching."""
-    catalogue, store = Catalogue(home.index), FeatureStore(home.index, encoder)
-    index = partial(
-        Indexer(catalogue, [Pictures(catalogue, home.index, encoder, home.cache)]).index,
-        on_progress=on_progress,
-    )
-    results = require_all(list(for_each_video(videos.values(), index)))
-
-    def features(result: IndexResult) -> VideoFeatures:
-        read = partial(_stored_vectors, store, catalogue.identify(result.video).video_id)
-        return VideoFeatures(read, result.duration_seconds or 0)
-
-    return _paired(queries, dict(zip(videos, map(features, results), strict=True)))
+def from_videos(queries: Queries, videos: Mapping[str, StoredFootage]) -> list[LabelledQuery]:
+    features = {
+        name: VideoFeatures(partial(_stored_vectors, video), video.duration_seconds)
+        for name, video in videos.items()
+    }
+    return _paired(queries, features)
 
 
-def require_all(results: list[IndexResult]) -> list[IndexResult]:
-    if errors := [result.error for result in results if result.error]:
+def stored_features(
+    videos: Mapping[str, Path], encoder: Encoder, home: Home, on_progress: OnProgress
+) -> dict[str, StoredFootage]:
+    """Take videos' features from the library where it has them, and extract the rest.
+
+    Those go to the cache, for later runs. A dataset is not the user's footage, so none of it joins
+    the library.
+    """
+    reading, folder = Reading(encoder, home.cache), home.cache / "datasets"
+    library = features_indexer(home.index, home.index, reading, np.float16)
+    own = features_indexer(folder, folder, reading, np.float16)
+
+    def stored_by(indexer: Indexer, video: Path) -> StoredFootage | None:
+        with suppress(RanetError):
+            key, pictures = indexer.collection.video_id(video, sure=True), indexer.pictures
+            coverage = pictures.coverage(key).get(key) if key else None
+            if coverage and coverage.is_whole and encoder.is_current(coverage.settings_id):
+                return (
+                    StoredFootage(pictures.store, key, coverage)
+                    if pictures.store.whole(key)
+                    else None
+                )
+        return None
+
+    found = {video: stored_by(library, video) for video in videos.values()}
+    lacking = [video for video, footage in found.items() if footage is None]
+    results = [own.index(video, on_progress, Plan(upkeep=True)) for video in lacking]
+    stop_idle_children()  # Training needs the memory.
+    if errors := [result.error for result in results if result and result.error]:
         raise RanetError("\n".join([f"{len(errors):,} videos cannot be read:", *errors]))
-    return results
+    for video in lacking:
+        if not (footage := stored_by(own, video)):
+            raise changed_while_read(video)
+        found[video] = footage
+    return {name: footage for name, video in videos.items() if (footage := found[video])}
 
 
-def _stored_vectors(store: FeatureStore, video_id: str) -> NDArray[np.floating]:
-    if (snippets := store.whole(video_id)) is None:
-        raise RanetError("Features were removed from the index during the run. Start it again.")
-    return snippets.vectors.copy()
+def _stored_vectors(video: StoredFootage) -> NDArray[np.floating]:
+    try:
+        return video.load().vectors.copy()
+    except FeaturesLostError as error:
+        raise RanetError("Features were deleted during the run. Start it again.") from error
 
 
 def _paired(queries: Queries, videos: Mapping[str, VideoFeatures]) -> list[LabelledQuery]:

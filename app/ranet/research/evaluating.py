@@ -6,7 +6,7 @@ from pathlib import Path
 from ranet.home import StrPath, absolute
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
-from ranet.store.features import Footage
+from ranet.store.features import Footage, StoredFootage
 from ranet_core import RanetError, Snippets
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.predictions import read_predictions
@@ -67,12 +67,13 @@ def _answers(
     from ranet_core.data.batches import QueryDataset, VideoFeatures
     from ranet_core.inference import predict
 
-    model = library.model
+    model, stored = library.model, dict[str, StoredFootage]()
     if is_video_folder:
         found, encoder = datasets.find_videos(queries, path), model.video_encoder()
         library.models.install([model.name], on_progress=on_progress)
         model.check_encoder()
-        examples = datasets.from_videos(queries, found, encoder, library.home, on_progress)
+        stored = datasets.stored_features(found, encoder, library.home, on_progress)
+        examples = datasets.from_videos(queries, stored)
     else:
         files = datasets.find_feature_files(queries, path)
         for file in files.values():
@@ -95,10 +96,8 @@ def _answers(
     for done, example in enumerate(examples):
         on_progress(Progress("Evaluating", done, len(examples)))
         query = example.annotation
-        if is_video_folder:
-            moments = library.find(query.sentence, found[query.video], MAP_RANKS, "picture")
-            ranked.append([(moment.start_seconds, moment.end_seconds) for moment in moments])
-        else:
-            answer = model.ranker.answer(query.sentence, [footage(example.video)], MAP_RANKS)
-            ranked.append([each.span for each in answer.spans])
+        video = stored.get(query.video) or footage(example.video)
+        ranked.append(
+            [each.span for each in model.ranker.answer(query.sentence, [video], MAP_RANKS).spans]
+        )
     return ranked

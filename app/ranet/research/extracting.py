@@ -11,11 +11,12 @@ import numpy as np
 from feature_extractors.encoders import Encoder, find_encoder
 from feature_extractors.video import VideoReader
 from ranet.home import Home, StrPath, absolute
-from ranet.index.indexer import Indexer, for_each_video
-from ranet.index.pictures import Pictures
+from ranet.index.decoder import stop_idle_children
+from ranet.index.extraction import Reading
+from ranet.index.indexer import Plan, features_indexer
 from ranet.results import IndexResult
 from ranet.store import disk_errors
-from ranet.store.catalogue import Catalogue
+from ranet.store.catalogue import Entry
 from ranet_core import RanetError
 from ranet_core.data.feature_files import (
     MANIFEST,
@@ -47,7 +48,12 @@ def extract(
     """
     places = Home.locate(home)
     run = _Extraction(find_encoder(extractor, places.weights), places.cache, absolute(out), decoder)
-    yield from for_each_video(map(absolute, paths), lambda video: run.write(video, on_progress))
+    for each in run.indexer.collection.include(map(absolute, paths)):
+        result = (
+            run.indexer.attempt(each, run.write, on_progress) if isinstance(each, Path) else each
+        )
+        yield from filter(None, [result])
+    stop_idle_children()
     if file_format == "hdf5":
         on_progress(Progress(f"Writing {PACKED}"))
         run.pack()
@@ -65,34 +71,36 @@ def _reader(decoder: str) -> Callable[[Path], VideoReader]:
 class _Extraction:
     def __init__(self, encoder: Encoder, cache_folder: Path, out: Path, decoder: str) -> None:
         self.out, self._encoder, self._decoder = out, encoder, decoder
-        self._catalogue = Catalogue(out / WORK_FOLDER)
-        folder = out / WORK_FOLDER / "features" / decoder
-        pictures = Pictures(
-            self._catalogue, folder, encoder, cache_folder, np.float32, _reader(decoder)
-        )
-        self._store, self._indexer = pictures.store, Indexer(self._catalogue, [pictures])
+        work, reading = out / WORK_FOLDER, Reading(encoder, cache_folder, _reader(decoder))
+        self.indexer = features_indexer(work, work / "features" / decoder, reading, np.float32)
+        self._store = self.indexer.pictures.store
         self._made, self._present = read_manifest(out), set(feature_files(out))
-        self._videos = {entry.video_id: entry for entry in self._catalogue.entries()}
+        self._owners = {(e.video_id, e.path) for e in self.indexer.collection.catalogue.entries()}
 
-    def write(self, video: Path, on_progress: OnProgress) -> IndexResult:
-        name, entry = video.stem, self._catalogue.identify(video)
+    def write(self, entry: Entry, on_progress: OnProgress) -> IndexResult:
+        name, video = entry.path.stem, entry.path
         self._refuse_mixing()
         if name in self._present:
             made = self._made.get(name)
             if made and made.video_id == entry.video_id:
                 return IndexResult(video, "unchanged", made.duration)
-            owner = self._videos.get(made.video_id) if made else None
-            if owner is None or owner.path != video:
+            if not (made and (made.video_id, video) in self._owners):
                 raise RanetError(
                     f"Cannot extract {video}: {self.out} already has other features called {name}. "
                     "Rename the video, or use another folder."
                 )
-        result = self._indexer.index(video, on_progress)
+        result = self.indexer.run_steps(entry, on_progress, Plan(upkeep=True))
         stored = self._store.whole(entry.video_id)
         assert stored is not None
         encoder, duration = self._encoder, stored.end_seconds
         made = Provenance(
-            name, duration, encoder.name, encoder.space, self._decoder, entry.video_id
+            name,
+            duration,
+            encoder.name,
+            encoder.space,
+            self._decoder,
+            entry.video_id,
+            encoder.settings_id,
         )
         with disk_errors(self.out):
             # Features without their line would pass for someone else's, so the line comes first.
@@ -102,8 +110,9 @@ class _Extraction:
             with replacing(self.out / f"{name}.npy") as temporary, temporary.open("wb") as file:
                 np.save(file, stored.vectors)
         del stored
-        self._store.clear(entry.video_id)
-        self._made[name], self._videos[entry.video_id] = made, entry
+        self.indexer.pictures.forget([entry.video_id])
+        self._made[name] = made
+        self._owners.add((entry.video_id, video))
         self._present.add(name)
         return IndexResult(video, "indexed", duration, warning=result.warning)
 
@@ -133,4 +142,9 @@ class _Extraction:
                 raise SetupError(
                     f"{self.out} holds features from {earlier.identity}, decoded by "
                     f"{earlier.decoder}. Use another folder for these."
+                )
+            if not self._encoder.is_current(earlier.settings_id):
+                raise SetupError(
+                    f"{self.out} holds features that another version of RaNet Search made with "
+                    "other settings. Use another folder for these."
                 )

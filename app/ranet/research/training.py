@@ -13,7 +13,7 @@ from feature_extractors.encoders import find_encoder
 from feature_extractors.glove import WORD_SIZE, Glove
 from ranet.home import Home, StrPath, absolute
 from ranet.models import DEFAULT_MODEL, ModelManager
-from ranet.models.card import Card, model_folder, save_model
+from ranet.models.card import RUN_FILE, Card, model_folder, save_model
 from ranet.models.presets import load_preset
 from ranet.store import disk_errors
 from ranet_core import RanetError
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from ranet_core.training.paper import EpochReport
 
 HELD_OUT_SHARE = 0.1
-RUN_FILE = "run.json"
 
 
 def train(
@@ -104,9 +103,10 @@ def train(
             encoder = find_encoder(extractor, places.weights)
             models.install(["glove"], on_progress=progress)
             share = dict(list(found.items())[processes.rank :: processes.size])
-            datasets.from_videos([], share, encoder, places, progress)
+            datasets.stored_features(share, encoder, places, progress)
             processes.gather([])
-            examples = datasets.from_videos(queries, found, encoder, places, progress)
+            stored = datasets.stored_features(found, encoder, places, progress)
+            examples = datasets.from_videos(queries, stored)
             identity = encoder.space
         else:
             raise RanetError("Give either features, or videos with the extractor to use on them.")

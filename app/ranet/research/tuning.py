@@ -2,13 +2,12 @@
 
 import random
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 from ranet.home import StrPath, absolute
 from ranet.library import Library
 from ranet.models.card import Card, model_folder, save_model
-from ranet.research.datasets import find_videos, require_all
+from ranet.research.datasets import find_videos, stored_features
 from ranet_core import RanetError
 from ranet_core.data.annotations import read_annotations
 from ranet_core.head.network import EvidenceHead
@@ -51,13 +50,13 @@ def tune_default(
     files = find_videos(queries, absolute(videos)) if videos else beside
     with Library(home) as library:
         library.models.check_free(name)
-        require_all(list(library.add_each(files.values(), on_progress)))
-        features = cache(library.features)
         encoder = library.model.video_encoder()
+        stored = stored_features(files, encoder, library.home, on_progress)
+        features = {name: video.load().copy() for name, video in stored.items()}
         assert encoder.load_text
         vectors = encoder.load_text(encoder.weights, None).encode([q.sentence for q in queries])
         labelled = [
-            TuningQuery(features(files[query.video]), vector.clone(), query.windows)
+            TuningQuery(features[query.video], vector.clone(), query.windows)
             for query, vector in zip(queries, vectors, strict=True)
         ]
         head, folder = EvidenceHead.load(DEFAULT_HEAD), model_folder(library.home, name)

@@ -2,18 +2,20 @@
 
 from collections.abc import Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from feature_extractors.encoders import Encoder
-from ranet.store.catalogue import Catalogue, Coverage
-from ranet.store.entry import Entry
+from ranet.identity import KnownFile
+from ranet.store.catalogue import Catalogue, Coverage, Entry
 from ranet.store.features import FeatureStore, Footage, StoredFootage
 from ranet_core import Snippets
 
 SEARCHED = ("present", "offline")
+HERE = ("present", "unread")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Scope:
     """The videos of one search. Copies count once, and one that can be played stands for them."""
 
@@ -23,6 +25,12 @@ class Scope:
     unfinished: dict[Entry, Coverage] = field(default_factory=dict)
     waiting: int = 0
     """How many files have nothing to search yet."""
+
+    @cached_property
+    def numbers(self) -> dict[Path, int]:
+        """Each path's video. Where two drives have one path, the video that is plugged in."""
+        order = sorted(enumerate(self.entries), key=lambda each: each[1].presence != "offline")
+        return {entry.path: number for number, entry in order}
 
     @property
     def has_stored_features(self) -> bool:
@@ -36,13 +44,24 @@ class Scopes:
         self._catalogue, self._folder, self._encoder = catalogue, folder, encoder
         self._stored: dict[str, StoredFootage] = {}
         self._supplied: dict[Path, Footage] = {}
+        self._supplied_though_removed: set[Path] = set()
         self._latest: tuple[object, Scope] = (None, Scope())
 
     def supply(self, video: Path, snippets: Snippets) -> None:
         """Use these features for a video, in place of any that are stored."""
-        if video in self._supplied:
-            self._supplied[video].is_outdated = True
+        self.withdraw(video)
+        if any(entry.presence == "removed" for entry in self._catalogue.entries([video])):
+            self._supplied_though_removed.add(video)
         self._supplied = {**self._supplied, video: Footage(snippets)}
+
+    def withdraw(self, path: Path) -> int:
+        """Drop the features that were supplied for a video or a folder. Return how many."""
+        dropped = {video for video in self._supplied if video.is_relative_to(path)}
+        for video in dropped:
+            self._supplied[video].is_outdated = True
+        self._supplied_though_removed -= dropped
+        self._supplied = {v: own for v, own in self._supplied.items() if v not in dropped}
+        return len(dropped)
 
     def lose(self, video_id: str) -> None:
         """Note that a video's features cannot be read, so that it is indexed again."""
@@ -63,8 +82,14 @@ class Scopes:
         self._stored = {key: own for key, own in self._stored.items() if not own.is_outdated}
         chosen: dict[str, Entry] = {}
         waiting = 0
-        for entry in self._catalogue.entries(paths):
-            if entry.path in self._supplied:
+        known = self._catalogue.entries(paths)
+        named = {e.path for e in known if paths and e.presence in HERE and e.path in paths}
+        removed = {e.path for e in known if e.presence == "removed"} - self._supplied_though_removed
+        for entry in known:
+            # A file that is named is the one at that path now, and not another drive's.
+            if entry.path in self._supplied or (
+                entry.presence == "offline" and entry.path in named
+            ):
                 continue
             if entry.presence in SEARCHED and entry.video_id in coverage:
                 if entry.video_id not in chosen or chosen[entry.video_id].presence == "offline":
@@ -78,7 +103,8 @@ class Scopes:
             )
         entries: dict[Footage, Entry] = {self._stored[key]: e for key, e in chosen.items()}
         for path, supplied in self._supplied.items():
-            if paths is None or not paths.isdisjoint([path, *path.parents]):
-                entries[supplied] = Entry(path, "")
+            is_within = paths is None or not paths.isdisjoint([path, *path.parents])
+            if is_within and path not in removed:
+                entries[supplied] = Entry(KnownFile(path))
         unfinished = {e: coverage[key] for key, e in chosen.items() if not coverage[key].is_whole}
         return Scope([*entries], [*entries.values()], unfinished, waiting)

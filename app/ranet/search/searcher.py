@@ -1,5 +1,7 @@
 """Answering a request from what is indexed, and keeping the answer true to the files on disk."""
 
+import os
+import threading
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
@@ -29,19 +31,27 @@ MAX_SPOKEN = 1000
 
 
 class Searcher:
-    """The owner of a search: it asks the model and the spoken words, and fuses their answers."""
+    """The owner of a search: it asks the model and the spoken words, and fuses their answers.
+
+    Threads take turns, since searches share the model and its caches.
+    """
 
     def __init__(
         self, model: Model, scopes: Scopes, collection: Collection, words: WordStore
     ) -> None:
         self._model, self.scopes = model, scopes
         self._collection, self._words = collection, words
+        self._lock = threading.RLock()
         self.wanted: dict[str, Sequence[Span]] = {}
         """By video id, the latest search's moments in videos that are still being indexed."""
 
     def search(self, request: Request) -> SearchResult:
         """Search, and do so again if a file with a hit is no longer as the catalogue has it."""
         request.check()
+        with self._lock:
+            return self._search(request)
+
+    def _search(self, request: Request) -> SearchResult:
         query, has_refreshed = self._query(request), False
         while True:
             scope, result = self._using(request.within, lambda s: self._answer(request, query, s))
@@ -73,10 +83,19 @@ class Searcher:
                 raise RanetError(f"{span} is not one of the model's candidates.")
             return ranker.explain(moment.query, video, shown.bounds, cell)
 
-        return self._using({moment.video}, work)[1]
+        with self._lock:
+            self._check_footage(moment)
+            return self._using({moment.video}, work)[1]
+
+    def _check_footage(self, moment: Moment) -> None:
+        """A moment stands for its own footage, whatever is at its path now."""
+        self._collection.look_at(self._collection.catalogue.entries([moment.video]))
+        if moment.footage and os.path.lexists(moment.video):
+            moment.check_footage()
 
     def _query(self, request: Request) -> Query:
         if isinstance(asked := request.query, Moment):
+            self._check_footage(asked)
             _, mean = self._using(
                 {asked.video}, lambda s: s.videos[0].load().mean_over(*asked.span)
             )
@@ -124,20 +143,20 @@ class Searcher:
 
     def _pictures(self, request: Request, query: Query, scope: Scope) -> SearchResult:
         model, around, paths = self._model, request.around, [entry.path for entry in scope.entries]
-        place = (
-            (paths.index(around.video), around.span) if around and around.video in paths else None
-        )
+        numbers = scope.numbers
+        place = (numbers[around.video], around.span) if around and around.video in numbers else None
         answer = model.ranker.answer(query, scope.videos, request.top, place)
         best = tuple(_moment(request, scope, s.video, s.span, s.score) for s in answer.spans)
         shown = {span.video for span in answer.spans} | ({place[0]} if place else set())
-        maps = {paths[number]: own for number, own in answer.videos.items() if number in shown}
+        maps = {paths[n]: answer.videos[n] for n in sorted(shown) if numbers[paths[n]] == n}
         caveat = (model.video_note,) if model.video_note and scope.has_stored_features else ()
         return SearchResult(request.title, answer.match, best, maps, answer.notes + caveat)
 
 
 def _moment(request: Request, scope: Scope, video: int, span: Span, score: float) -> Moment:
     entry = scope.entries[video]
-    return Moment(entry.path, *span, score, request.title, offline=entry.presence == "offline")
+    is_offline, file = entry.presence == "offline", entry.footage if entry.video_id else None
+    return Moment(entry.path, *span, score, request.title, offline=is_offline, file=file)
 
 
 def _gaps(scope: Scope) -> Iterator[str]:

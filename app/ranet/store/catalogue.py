@@ -1,109 +1,91 @@
-"""Which video each known path holds, and how far each video is indexed."""
+"""Which video each known file holds, and how far each video is indexed."""
 
+import json
 import os
 import sqlite3
-import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, Literal
 
-from feature_extractors.video.container import cannot_open
+from ranet.identity import KnownFile, Stamp
 from ranet.store.database import Database
-from ranet.store.entry import Entry, Presence, volume_of
-from ranet_core.fingerprint import WHOLE_UP_TO_BYTES, fingerprint
+from ranet.store.formats import CATALOGUE
 
-FORMAT_VERSION = 1
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS videos (
-    id TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, modified_ns INTEGER NOT NULL, unused_since REAL
-);
-CREATE INDEX IF NOT EXISTS videos_by_fingerprint ON videos (fingerprint);
-CREATE TABLE IF NOT EXISTS files (
-    path BLOB PRIMARY KEY,
-    video_id TEXT NOT NULL,
-    size_bytes INTEGER NOT NULL,
-    modified_ns INTEGER NOT NULL,
-    volume BLOB NOT NULL,
-    presence TEXT NOT NULL,
-    error TEXT NOT NULL
-);
-CREATE INDEX IF NOT EXISTS files_by_video ON files (video_id);
-CREATE TABLE IF NOT EXISTS folders (path BLOB PRIMARY KEY);
-CREATE TABLE IF NOT EXISTS coverage (
-    video_id TEXT NOT NULL,
-    extractor TEXT NOT NULL,
-    duration_seconds REAL NOT NULL,
-    done_seconds REAL NOT NULL,
-    is_whole INTEGER NOT NULL,
-    PRIMARY KEY (video_id, extractor)
-);
-CREATE TABLE IF NOT EXISTS revision AS SELECT 0 AS number;
-"""
 WITHIN = "(path = :path OR (path > :after AND path < :before))"
+ONE_FILE = "path = ? AND drive = ?"
 IN_USE = "SELECT video_id FROM files WHERE presence NOT IN ('deleted', 'removed')"
+COLUMNS = (
+    "path, drive, mount, video_id, checksum, presence, error, is_sure, "
+    "size_bytes, modified_ns, changed_ns, inode"
+)
+LONG_AGO = 1
+
+Presence = Literal["present", "unread", "offline", "deleted", "removed"]
+"""An unread file is new or changed. A removed one is remembered so that no scan adds it again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Drive:
+    """One drive, at one mount point."""
+
+    name: str = ""
+    """Its file system's serial number, or else a made-up name that begins with "?"."""
+    mount: Path = Path()
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A file on a drive, as it was when it was last read. Two drives may each have one path."""
+
+    file: KnownFile
+    drive: Drive = Drive()
+    video_id: str = ""
+    """What the index stores its contents under. Empty until it has been read."""
+    presence: Presence = "present"
+    error: str = ""
+    is_sure: bool = True
+    """False while only the sample, size and time say that a large file holds this video."""
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    @property
+    def footage(self) -> KnownFile:
+        """The video's contents, with a stamp that vouches for the file only if it is sure."""
+        return self.file if self.is_sure else self.file.doubted()
 
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
-    """A summary of the feature store, which has the last word."""
+    """A summary of one video's features. The feature store has the last word."""
 
     duration_seconds: float
     done_seconds: float
     is_whole: bool
+    settings_id: str = ""
+    """Of the encoder that made a whole video's features."""
 
 
 class Catalogue:
+    """The library's files, folders and drives, as they were last seen. It never looks at them."""
+
     def __init__(self, folder: Path) -> None:
-        self._reading = Database(folder / "catalogue.sqlite3", SCHEMA, FORMAT_VERSION).transaction
+        self.folder, self._database = folder, Database(folder / "catalogue.sqlite3", CATALOGUE)
+        self.is_writable = self._database.is_writable
+        self.check_writable = self._database.check_writable
 
     def revision(self) -> int:
         """Return a number that every change raises, whichever process makes it."""
-        with self._reading() as database:
-            return int(database.execute("SELECT number FROM revision").fetchone()[0])
+        return int(self._rows("SELECT number FROM revision")[0][0])
 
-    def identify(self, path: Path) -> Entry:
-        """Work out which video a file holds. An unchanged, known file is not read."""
-        known = next(iter(self._select("path = ?", [(os.fsencode(path),)])), None)
-        if known and known.video_id and known.is_current():
-            return replace(known, presence="present", error="")
-        try:
-            status = path.stat()
-            if not stat.S_ISREG(status.st_mode):
-                raise cannot_open(path, "it is not a file. Choose a video file.")
-            video_id, volume = fingerprint(path, status.st_size), volume_of(path)
-        except OSError as error:
-            raise cannot_open(path, f"{error.strerror}.") from error
-        if status.st_size > WHOLE_UP_TO_BYTES:
-            was_rewritten = bool(known and known.video_id)
-            video_id = self._version_of(video_id, status.st_mtime_ns, was_rewritten)
-        return Entry(path, video_id, status.st_size, status.st_mtime_ns, volume)
-
-    def record(self, entries: Iterable[Entry], only_new: bool = False) -> None:
-        with self._writing() as database:
-            for e in entries:
-                path, volume = os.fsencode(e.path), os.fsencode(e.volume)
-                error = e.error.encode(errors="backslashreplace").decode()
-                row = (path, e.video_id, e.size_bytes, e.modified_ns, volume, e.presence, error)
-                known = database.execute("SELECT * FROM files WHERE path = ?", (path,)).fetchone()
-                if known != row and not (known and only_new):
-                    database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-                    database.execute(
-                        "INSERT OR IGNORE INTO videos SELECT ?, ?, ?, NULL WHERE ? != ''",
-                        (e.video_id, e.video_id.partition("-")[0], e.modified_ns, e.video_id),
-                    )
-
-    def mark(self, changes: Mapping[Entry, Presence]) -> None:
-        """Note what has become of files, unless another process has read them again since."""
-        with self._writing() as database:
-            database.executemany(
-                "UPDATE files SET presence = ? WHERE path = ? AND modified_ns = ? AND presence = ?",
-                (
-                    (new, os.fsencode(e.path), e.modified_ns, e.presence)
-                    for e, new in changes.items()
-                ),
-            )
+    def raise_revision(self) -> None:
+        with self._database.writing() as database:
+            database.execute("UPDATE revision SET number = number + 1")
 
     def entries(self, scopes: Iterable[Path] | None = None) -> list[Entry]:
         """Return all files, or those that are or lie under some paths, oldest first."""
@@ -111,13 +93,97 @@ class Catalogue:
             return self._select("true", [()])
         return self._select(WITHIN, map(_range, scopes))
 
-    def copies(self, video_id: str) -> list[Entry]:
-        return self._select("video_id = ?", [(video_id,)])
+    def entry(self, path: Path, drive: Drive) -> Entry | None:
+        return next(iter(self._select(ONE_FILE, [(os.fsencode(path), drive.name)])), None)
+
+    def with_sample(self, sample: str) -> list[Entry]:
+        """Return the files that held this sample. A video's id is its sample, or begins with it."""
+        return self._select("video_id >= ? AND video_id < ?", [(sample, f"{sample}.")])
+
+    def with_presence(self, presence: Presence) -> list[Entry]:
+        return self._select("presence = ?", [(presence,)])
+
+    def on_drive(self, drive: Drive, limit: int = -1) -> list[Entry]:
+        """Return a drive's files, or so many picked from all over, deleted ones last."""
+        scattered = "presence = 'deleted', rowid * 2654435761 % 4294967296"
+        condition = f"drive = ? AND mount = ? ORDER BY {scattered} LIMIT ?"
+        return self._select(condition, [(drive.name, os.fsencode(drive.mount), limit)])
+
+    def record(
+        self, entries: Iterable[Entry], only_new: bool = False, restore: bool = False
+    ) -> None:
+        """Add files or replace their entries. Unless `restore`, what was removed stays out."""
+        if not (entries := list(entries)):
+            return
+        with self._writing() as database:
+            marks = self.folder_marks()
+            for entry in entries:
+                row = _row(entry)
+                known = database.execute(
+                    f"SELECT * FROM files WHERE {ONE_FILE}", row[:2]
+                ).fetchone()
+                is_removed = (
+                    _entry(*known).presence == "removed" if known else _is_marked(entry.path, marks)
+                )
+                if known != row and not (known and only_new) and (restore or not is_removed):
+                    _put(database, entry)
+
+    def amend(self, changes: Mapping[Entry, Entry | None]) -> None:
+        """Replace or drop entries, unless another process has changed them since they were read."""
+        if changes:
+            with self._writing() as database:
+                for old, new in changes.items():
+                    key = _row(old)[:2]
+                    known = database.execute(
+                        f"SELECT * FROM files WHERE {ONE_FILE}", key
+                    ).fetchone()
+                    if known and _entry(*known) == old:
+                        if new is None or _row(new)[:2] != key:
+                            database.execute(f"DELETE FROM files WHERE {ONE_FILE}", key)
+                        if new:
+                            _put(database, new)
+
+    def set_checksum(self, video_id: str, checksum: str) -> None:
+        with self._writing() as database:
+            database.execute(
+                "UPDATE files SET checksum = ? WHERE video_id = ? AND checksum = ''",
+                (checksum, video_id),
+            )
+
+    def has_video(self, video_id: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM videos WHERE id = ?", video_id))
+
+    def drives(self) -> dict[Drive, list[str]]:
+        """Return each drive, with the other mount points that it had when it was last seen."""
+        rows = self._rows("SELECT * FROM drives ORDER BY rowid")
+        return {_drive(name, mount): json.loads(others) for name, mount, others in rows}
+
+    def set_other_mounts(self, drive: Drive, others: Sequence[str]) -> None:
+        with self._database.writing() as database:
+            values = (json.dumps(others), drive.name, os.fsencode(drive.mount))
+            database.execute("UPDATE drives SET others = ? WHERE name = ? AND mount = ?", values)
+
+    def drop_drive_if_empty(self, drive: Drive) -> None:
+        with self._database.writing() as database:
+            database.execute(
+                "DELETE FROM drives WHERE name = :name AND mount = :mount "
+                "AND NOT EXISTS (SELECT 1 FROM files WHERE drive = :name AND mount = :mount)",
+                {"name": drive.name, "mount": os.fsencode(drive.mount)},
+            )
 
     def folders(self) -> tuple[Path, ...]:
-        with self._reading() as database:
-            rows = database.execute("SELECT path FROM folders ORDER BY path")
-            return tuple(Path(os.fsdecode(path)) for (path,) in rows)
+        return _paths(self._rows("SELECT path FROM folders ORDER BY path"))
+
+    def folder_marks(self) -> dict[Path, bool]:
+        """Return True for each removed folder, and False for one that was added again inside it."""
+        rows = self._rows("SELECT * FROM folder_marks ORDER BY path")
+        return {Path(os.fsdecode(path)): bool(is_removed) for path, is_removed in rows}
+
+    def is_removed(self, path: Path, drive: Drive | None = None) -> bool:
+        """Tell whether the user has removed a folder or a drive's file, or a folder above it."""
+        if drive and (known := self.entry(path, drive)):
+            return known.presence == "removed"
+        return _is_marked(path, self.folder_marks())
 
     def add_folder(self, folder: Path) -> None:
         """Watch a folder, in place of any under it, unless one above it is watched already."""
@@ -126,38 +192,61 @@ class Catalogue:
                 database.execute(f"DELETE FROM folders WHERE {WITHIN}", _range(folder))
                 database.execute("REPLACE INTO folders VALUES (?)", (os.fsencode(folder),))
 
-    def remove(self, path: Path) -> None:
-        """Forget the files and folders at or under a path."""
-        is_watched = any(folder in path.parents for folder in self.folders())
+    def drop_folder(self, folder: Path) -> None:
+        with self._writing() as database:
+            database.execute("DELETE FROM folders WHERE path = ?", (os.fsencode(folder),))
+
+    def remove(self, entries: Sequence[Entry], folder: Path | None) -> None:
+        """Mark files as removed, and the folder that holds them if all of it goes.
+
+        Their videos, if no other file holds them, are then due to be forgotten at once.
+        """
+        is_watched = folder is None or any(each in folder.parents for each in self.folders())
         change = "UPDATE files SET presence = 'removed'" if is_watched else "DELETE FROM files"
-        with self._writing() as database:
-            database.execute(f"DELETE FROM folders WHERE {WITHIN}", _range(path))
-            database.execute(f"{change} WHERE {WITHIN}", _range(path))
+        with self._writing(frees_space=True) as database:
+            database.executemany(f"{change} WHERE {ONE_FILE}", (_row(e)[:2] for e in entries))
+            if folder:
+                database.execute(f"DELETE FROM folders WHERE {WITHIN}", _range(folder))
+                _mark(database, folder, True)
+            database.execute(
+                "UPDATE videos SET unused_since = ? "
+                f"WHERE id IN (SELECT value FROM json_each(?)) AND id NOT IN ({IN_USE})",
+                (LONG_AGO, json.dumps([entry.video_id for entry in entries])),
+            )
 
-    def drop(self, path: Path) -> None:
+    def mark_folder(self, folder: Path, is_removed: bool) -> None:
+        """Keep scans out of a folder and all that is under it, or let them in again."""
+        is_needed = is_removed or self.is_removed(folder.parent)
         with self._writing() as database:
-            database.execute("DELETE FROM files WHERE path = ?", (os.fsencode(path),))
+            database.execute(f"DELETE FROM folder_marks WHERE {WITHIN}", _range(folder))
+            if is_needed:
+                _mark(database, folder, is_removed)
 
-    def coverage(self, extractor: str) -> dict[str, Coverage]:
-        with self._reading() as database:
-            rows = database.execute("SELECT * FROM coverage WHERE extractor = ?", (extractor,))
-            return {
-                key: Coverage(length, done, bool(whole)) for key, _, length, done, whole in rows
-            }
+    def coverage(self, space: str, video_id: str | None = None) -> dict[str, Coverage]:
+        """Return every video's coverage in one encoder's space, or one video's."""
+        only, values = ("AND video_id = ?", [video_id]) if video_id else ("", [])
+        rows = self._rows(f"SELECT * FROM coverage WHERE extractor = ? {only}", space, *values)
+        return {
+            key: Coverage(length, done, bool(is_whole), settings_id)
+            for key, _, length, done, is_whole, settings_id in rows
+        }
 
-    def cover(self, video_id: str, extractor: str, coverage: Coverage | None) -> None:
+    def cover(self, video_id: str, space: str, coverage: Coverage | None) -> None:
+        if self.coverage(space, video_id).get(video_id) == coverage:
+            return
         with self._writing() as database:
-            key, where = (video_id, extractor), "WHERE video_id = ? AND extractor = ?"
-            if coverage is None:
-                database.execute(f"DELETE FROM coverage {where}", key)
-                return
-            row = (*key, coverage.duration_seconds, coverage.done_seconds, coverage.is_whole)
-            if database.execute(f"SELECT * FROM coverage {where}", key).fetchone() != row:
-                database.execute("REPLACE INTO coverage VALUES (?, ?, ?, ?, ?)", row)
+            key = (video_id, space)
+            database.execute("DELETE FROM coverage WHERE video_id = ? AND extractor = ?", key)
+            if c := coverage:
+                row = (*key, c.duration_seconds, c.done_seconds, c.is_whole, c.settings_id)
+                database.execute("INSERT INTO coverage VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def in_use(self) -> set[str]:
+        return {video_id for (video_id,) in self._rows(IN_USE)}
 
     def unused(self) -> dict[str, float]:
         """Return the videos that no file holds, with the time at which that was first seen."""
-        with self._reading() as database:
+        with self._database.writing() as database:
             database.execute(
                 f"UPDATE videos SET unused_since = iif(id IN ({IN_USE}), NULL, ?) "
                 f"WHERE (id IN ({IN_USE})) != (unused_since IS NULL)",
@@ -167,7 +256,7 @@ class Catalogue:
 
     def forget(self, video_ids: Iterable[str]) -> None:
         rows = [(video_id,) for video_id in video_ids]
-        with self._writing() as database:
+        with self._writing(frees_space=True) as database:
             database.executemany("DELETE FROM coverage WHERE video_id = ?", rows)
             database.executemany(
                 "DELETE FROM files WHERE video_id = ? AND presence = 'deleted'", rows
@@ -175,37 +264,75 @@ class Catalogue:
             database.executemany("DELETE FROM videos WHERE id = ?", rows)
 
     @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._reading() as database:
+    def _writing(self, frees_space: bool = False) -> Iterator[sqlite3.Connection]:
+        with self._database.writing(frees_space=frees_space) as database:
             yield database
             if database.total_changes:
                 database.execute("UPDATE revision SET number = number + 1")
 
-    def _version_of(self, sampled: str, modified_ns: int, was_rewritten: bool) -> str:
-        """Tell apart large files that may differ only between the sampled blocks."""
-        with self._reading() as database:
-            closest = database.execute(
-                "SELECT id, modified_ns FROM videos WHERE fingerprint = ? "
-                "ORDER BY modified_ns = ? DESC, rowid DESC",
-                (sampled, modified_ns),
-            ).fetchone()
-        if closest is None:
-            return sampled
-        if was_rewritten and closest[1] != modified_ns:
-            return f"{sampled}-{modified_ns}"
-        return str(closest[0])
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._database.reading() as database:
+            return database.execute(query, values).fetchall()
 
     def _select(
         self, condition: str, values: Iterable[tuple[object, ...] | dict[str, bytes]]
     ) -> list[Entry]:
         query = f"SELECT rowid, * FROM files WHERE {condition}"
-        with self._reading() as database:
+        with self._database.reading() as database:
             rows = sorted({row for each in values for row in database.execute(query, each)})
-        volumes = {name: Path(os.fsdecode(name)) for name in {row[5] for row in rows}}
-        return [
-            Entry(Path(os.fsdecode(path)), video_id, size, modified, volumes[volume], *rest)
-            for _, path, video_id, size, modified, volume, *rest in rows
-        ]
+        return [_entry(*row[1:]) for row in rows]
+
+
+def _put(database: sqlite3.Connection, entry: Entry) -> None:
+    row = _row(entry)
+    # Another drive's file at this path is worth remembering only if it was ever read.
+    database.execute(
+        "DELETE FROM files "
+        "WHERE path = ? AND drive != ? AND video_id = '' AND presence != 'removed'",
+        row[:2],
+    )
+    marks = ", ".join("?" * len(row))
+    database.execute(
+        f"INSERT INTO files VALUES ({marks}) ON CONFLICT DO UPDATE SET ({COLUMNS}) = ({marks})",
+        row * 2,
+    )
+    database.execute("INSERT OR IGNORE INTO drives VALUES (?, ?, '[]')", row[1:3])
+    if entry.video_id and entry.presence != "removed":
+        database.execute("INSERT OR IGNORE INTO videos VALUES (?, NULL)", (entry.video_id,))
+
+
+def _mark(database: sqlite3.Connection, folder: Path, is_removed: bool) -> None:
+    database.execute(f"DELETE FROM folder_marks WHERE {WITHIN}", _range(folder))
+    database.execute("INSERT INTO folder_marks VALUES (?, ?)", (os.fsencode(folder), is_removed))
+
+
+def _is_marked(path: Path, marks: Mapping[Path, bool]) -> bool:
+    return bool(marks) and next(
+        (marks[each] for each in (path, *path.parents) if each in marks), False
+    )
+
+
+def _row(e: Entry) -> tuple[object, ...]:
+    place = os.fsencode(e.path), e.drive.name, os.fsencode(e.drive.mount)
+    error = e.error.encode(errors="backslashreplace").decode()
+    return *place, e.video_id, e.file.checksum, e.presence, error, e.is_sure, *e.file.stamp
+
+
+def _entry(
+    path: bytes, drive: str, mount: bytes, video_id: str, checksum: str, *rest: Any
+) -> Entry:
+    presence, error, is_sure, *stamp = rest
+    file = KnownFile(Path(os.fsdecode(path)), Stamp(*stamp), video_id.partition("-")[0], checksum)
+    return Entry(file, _drive(drive, mount), video_id, presence, error, bool(is_sure))
+
+
+@lru_cache(256)
+def _drive(name: str, mount: bytes) -> Drive:
+    return Drive(name, Path(os.fsdecode(mount)))
+
+
+def _paths(rows: Iterable[tuple[bytes]]) -> tuple[Path, ...]:
+    return tuple(Path(os.fsdecode(path)) for (path,) in rows)
 
 
 def _range(path: Path) -> dict[str, bytes]:

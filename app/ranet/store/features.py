@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from feature_extractors.encoders import Encoder
@@ -22,6 +24,13 @@ from ranet_core.files import replacing
 WHOLE, GLANCE = "whole.safetensors", "glance.safetensors"
 
 log = logging.getLogger(__name__)
+
+
+class Maker(NamedTuple):
+    """What made a file's vectors, beside the weights that its folder names. Empty in format 1."""
+
+    settings_id: str = ""
+    precision: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +70,10 @@ class FeatureStore:
         """Return a finished video's features, mapped from the disk."""
         return _mapped(self._folder(video_id) / WHOLE, verify)
 
+    def maker(self, video_id: str) -> Maker:
+        """Return what made a whole video's features."""
+        return _maker(self._folder(video_id) / WHOLE)
+
     def unfinished(self, video_id: str) -> Unfinished:
         folder, chunks = self._folder(video_id), list[Snippets]()
         glance = _read(folder / GLANCE)
@@ -75,19 +88,20 @@ class FeatureStore:
         so_far = self.unfinished(video_id)
         return self.whole(video_id) or so_far.searchable()
 
-    def add_chunk(self, video_id: str, chunk: Snippets) -> None:
-        self._write(video_id, f"{round(chunk.start_seconds * 1000):010}.safetensors", chunk)
+    def add_chunk(self, video_id: str, chunk: Snippets, maker: Maker) -> None:
+        self._write(video_id, f"{round(chunk.start_seconds * 1000):010}.safetensors", chunk, maker)
 
-    def add_glance(self, video_id: str, glance: Snippets) -> None:
-        self._write(video_id, GLANCE, glance)
+    def add_glance(self, video_id: str, glance: Snippets, maker: Maker) -> None:
+        self._write(video_id, GLANCE, glance, maker)
 
-    def finish(self, video_id: str, snippets: Snippets) -> None:
-        self._write(video_id, WHOLE, snippets)
-        self.clear(video_id, but=WHOLE)
+    def finish(self, video_id: str, snippets: Snippets, maker: Maker) -> None:
+        self._write(video_id, WHOLE, snippets, maker)
+        self.clear_unfinished(video_id)
 
-    def clear(self, video_id: str, but: str = "") -> None:
-        for path in self._folder(video_id).iterdir():
-            if path.name not in {but, "lock"}:
+    def clear_unfinished(self, video_id: str, but: Maker | None = None) -> None:
+        """Delete a video's chunks and glance: all of them, or those that another maker made."""
+        for path in self._folder(video_id).glob("*"):
+            if path.name not in {WHOLE, "lock"} and (but is None or _maker(path) != but):
                 with suppress(OSError):
                     path.unlink()
 
@@ -109,9 +123,9 @@ class FeatureStore:
     def _folder(self, video_id: str) -> Path:
         return self._index_folder / "features" / self._encoder.space / video_id
 
-    def _write(self, video_id: str, name: str, snippets: Snippets) -> None:
+    def _write(self, video_id: str, name: str, snippets: Snippets, maker: Maker) -> None:
         with disk_errors(self._folder(video_id)):
-            write_features(self._folder(video_id) / name, snippets, self._dtype)
+            write_features(self._folder(video_id) / name, snippets, self._dtype, maker)
 
 
 class FeaturesLostError(Exception):
@@ -156,6 +170,12 @@ def remove_features(index_folder: Path, video_id: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def _maker(path: Path) -> Maker:
+    with suppress(OSError, SafetensorError, ValueError), safe_open(path, "np") as file:
+        return Maker(*file.get_tensor("maker").tobytes().decode().split(" ", 1))
+    return Maker()
+
+
 def _mapped(path: Path, verify: bool = True) -> Snippets | None:
     with disk_errors(path):
         try:
@@ -173,16 +193,17 @@ def _read(path: Path) -> Snippets | None:
 
 
 DTYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "U8": "u1"}
-ARRAYS = ("covered", "times", "vectors", "cuts", "thumbnails")
+ARRAYS = ("covered", "times", "vectors", "cuts", "thumbnails", "maker")
 
 
-def write_features(path: Path, snippets: Snippets, dtype: type[np.floating]) -> None:
+def write_features(path: Path, snippets: Snippets, dtype: type[np.floating], maker: Maker) -> None:
     largest = np.finfo(dtype).max
     arrays = {
         "covered": np.array([snippets.start_seconds, snippets.end_seconds], np.float64),
         "times": snippets.times_seconds.astype(np.float64),
         "vectors": snippets.vectors.clip(-largest, largest).astype(dtype, "C"),
         "cuts": snippets.cuts_seconds.astype(np.float64),
+        "maker": np.frombuffer(" ".join(maker).encode(), np.uint8),
     }
     if snippets.thumbnails is not None:
         arrays["thumbnails"] = np.ascontiguousarray(snippets.thumbnails)

@@ -1,59 +1,254 @@
-"""The moments that the user has kept. Each change is on disk before its call returns."""
+"""The moments that the user has kept, each tied to its video's contents and not to a path."""
 
 import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import Any, Literal
 
+from ranet.home import Home, StrPath, absolute
+from ranet.identity import KnownFile, Stamp
 from ranet.results import Moment
-from ranet.store.database import Database
+from ranet.store.catalogue import Catalogue, Entry
+from ranet.store.database import Database, run_script
+from ranet.store.formats import KEPT
+from ranet_core import RanetError
+from ranet_core.progress import OnProgress, ignore_progress
 
-FORMAT_VERSION = 1
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS moments (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    video BLOB NOT NULL,
-    start_seconds REAL NOT NULL,
-    end_seconds REAL NOT NULL,
-    score REAL NOT NULL,
-    query TEXT NOT NULL,
-    note TEXT NOT NULL,
-    text TEXT NOT NULL
-);
-"""
+FILE = "video, sample, checksum, size_bytes, modified_ns, changed_ns, inode"
+FILE_MARKS = "?, ?, ?, ?, ?, ?, ?"
+OWN = "start_seconds, end_seconds, score, query, note, text, source"
+
+Presence = Literal["present", "offline", "missing"]
+Whereabouts = tuple[KnownFile, Presence]
+
+
+class OtherFootageError(RanetError):
+    """A kept moment was pointed at a file that does not hold its footage."""
 
 
 class KeptMoments:
-    def __init__(self, user_folder: Path) -> None:
-        self._database = Database(user_folder / "kept.sqlite3", SCHEMA, FORMAT_VERSION)
+    """The user's kept moments, by id. Each change is on disk before its call returns.
 
-    def all(self) -> dict[int, Moment]:
-        """Return the moments by id, in the order in which they were kept."""
-        with self._database.transaction() as database:
-            rows = database.execute("SELECT * FROM moments ORDER BY id")
-            return {
-                key: replace(
-                    Moment(Path(os.fsdecode(video)), *rest),
-                    source="speech" if rest[-1] else "picture",
-                )
-                for key, video, *rest in rows
-            }
+    They need no index. Where there is one, it helps to find footage that has moved.
+    """
+
+    def __init__(self, home: Home) -> None:
+        self._home, self._path = home, home.user / "kept.sqlite3"
+
+    def all(self, on_progress: OnProgress = ignore_progress) -> dict[int, Moment]:
+        """Return the moments in the order in which they were kept, each in a file that holds its
+        footage now, or else marked as `missing`. A large file that has changed is read in whole."""
+        moments = self.stored()
+        found = self._locate((moment.file for moment in moments.values()), on_progress)
+        return {key: _placed(m, *found[m.file]) for key, m in moments.items() if m.file}
+
+    def stored(self) -> dict[int, Moment]:
+        """Return the moments as they were last seen, without looking at any video."""
+        if not self._path.exists():
+            return {}
+        with self._database.reading() as database:
+            rows = database.execute(f"SELECT id, presence, {OWN}, {FILE} FROM moments ORDER BY id")
+            return {key: _moment(*rest) for key, *rest in rows}
 
     def put(self, moment: Moment, key: int | None = None) -> int:
         """Keep a moment, or replace the one with this id. Return its id."""
-        m = moment
-        row = (key, os.fsencode(m.video), m.start_seconds, m.end_seconds, m.score, m.query, m.note)
-        with self._database.transaction() as database:
+        file = moment.footage or self._footage_at(absolute(moment.video))
+        presence = "offline" if moment.offline else "missing" if moment.missing else "present"
+        with self._database.writing(is_asked=True) as database:
             done = database.execute(
-                "INSERT OR REPLACE INTO moments VALUES (?,?,?,?,?,?,?,?)", (*row, m.text)
+                f"REPLACE INTO moments (id, presence, {OWN}, {FILE}) "
+                f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, {FILE_MARKS})",
+                (key, presence, *_own(moment), *_file_row(file)),
             )
             return done.lastrowid or 0
 
-    def relink(self, old: Path, new: Path) -> None:
-        """Follow a video that has moved."""
-        with self._database.transaction() as database:
-            paths = (os.fsencode(new), os.fsencode(old))
-            database.execute("UPDATE moments SET video = ? WHERE video = ?", paths)
+    def edit(self, key: int, moment: Moment) -> None:
+        """Change a kept moment's span and words, and leave it with its footage."""
+        with self._database.writing(is_asked=True) as database:
+            change = f"UPDATE moments SET ({OWN}) = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
+            database.execute(change, (*_own(moment), key))
 
     def remove(self, key: int) -> None:
-        with self._database.transaction() as database:
+        with self._database.writing(is_asked=True) as database:
             database.execute("DELETE FROM moments WHERE id = ?", (key,))
+
+    def relink(
+        self,
+        key: int,
+        video: StrPath,
+        force: bool = False,
+        on_progress: OnProgress = ignore_progress,
+    ) -> None:
+        """Point a moment, and the others of its video, at a file.
+
+        One that holds other footage, such as a converted copy, needs `force`. Other missing videos
+        are then looked for in that file's folder.
+        """
+        moments = self.stored()
+        if key not in moments:
+            raise RanetError(f"There is no kept moment with the id {key}.")
+        self._database.check_writable()
+        known, found = moments[key].file, KnownFile.read(absolute(video))
+        assert known
+        is_same = known.sample in {"", found.sample} and (
+            not known.checksum or known.confirm(found, on_progress)
+        )
+        if not (is_same or force):
+            raise OtherFootageError(
+                f"{found.path} is not the footage that was kept from {known.path.name}."
+            )
+        files = {m.file for m in moments.values() if m.file}
+        own = {f for f in files if f == known or (f.sample and f.likeness(known) == "same")}
+        self._save(dict.fromkeys(own, (found.with_checksum(on_progress), "present")))
+        lost = {m.file for m in moments.values() if m.missing} - own
+        self._locate(lost, on_progress, found.path.parent)
+
+    def follow(self, sample: str | None = None) -> None:
+        """Note where all the footage now is, or that with one sample, reading no file in whole.
+
+        This is upkeep for the index to call, so no trouble here stops it.
+        """
+        with suppress(RanetError):
+            if self._path.exists():
+                only, values = ("WHERE sample = ?", [sample]) if sample else ("", [])
+                with self._database.reading() as database:
+                    rows = database.execute(f"SELECT {FILE} FROM moments {only}", values).fetchall()
+                self._locate((_file(*row) for row in rows), None)
+
+    def upgrade(self) -> None:
+        """Migrate now, while the catalogue still says what each path held when it was kept."""
+        with suppress(RanetError):
+            _ = self._path.exists() and self._database
+
+    @cached_property
+    def _database(self) -> Database:
+        return Database(self._path, (KEPT[0], self._tie_to_contents, *KEPT[2:]), is_users=True)
+
+    def _tie_to_contents(self, database: sqlite3.Connection) -> None:
+        """Format 1 kept only paths. A file that is nowhere stays missing until it is relinked."""
+        run_script(database, KEPT[1])
+        for (name,) in database.execute("SELECT DISTINCT video FROM moments").fetchall():
+            path = Path(os.fsdecode(name))
+            entries = [entry for entry in self._entries_at(path) if entry.video_id]
+            file = entries[0].footage if entries else KnownFile(path)
+            if not entries:
+                with suppress(RanetError):
+                    file = KnownFile.read(path)
+            change = f"UPDATE moments SET ({FILE}) = ({FILE_MARKS}) WHERE video = ?"
+            database.execute(change, (*_file_row(file), name))
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        return Catalogue(self._home.index)
+
+    def _entries_at(self, path: Path) -> list[Entry]:
+        with suppress(RanetError):
+            return self._catalogue.entries([path])
+        return []
+
+    def _footage_at(self, path: Path) -> KnownFile:
+        """Return what a path holds, or what the library saw there if it is offline."""
+        known = [entry.footage for entry in self._entries_at(path) if entry.video_id]
+        if not os.path.isfile(path):
+            return known[-1] if known else KnownFile(path)
+        found = KnownFile.read(path)
+        checksum = next((each.checksum for each in known if each.likeness(found) == "same"), "")
+        return replace(found, checksum=found.checksum or checksum).with_checksum(ignore_progress)
+
+    def _locate(
+        self, files: Iterable[KnownFile | None], on_progress: OnProgress | None, *folders: Path
+    ) -> dict[KnownFile, Whereabouts]:
+        found = {file: self._find(file, on_progress, folders) for file in set(files) if file}
+        with suppress(RanetError):  # On a full disk the answer is still right.
+            self._save(found)
+        return found
+
+    def _find(
+        self, known: KnownFile, on_progress: OnProgress | None, folders: Iterable[Path]
+    ) -> Whereabouts:
+        """Without `on_progress`, a likely file is taken, in doubt, and none is read in whole."""
+        if not known.sample:
+            return known, "missing"
+        if known.checksum and known.stamp == Stamp.at(known.path):
+            return known, "present"
+        entries: list[Entry] = []
+        with suppress(RanetError):
+            entries = self._catalogue.with_sample(known.sample)
+        sure = [entry.file for entry in entries if entry.is_sure]
+        if not known.checksum:  # The index may have read the whole file since.
+            sums = (each.checksum for each in sure if known.likeness(each) == "same")
+            known = replace(known, checksum=next(filter(None, sums), ""))
+        for path in _once(chain([known.path], self._places(known, entries, folders))):
+            if (stamp := Stamp.at(path)) and stamp.size_bytes == known.stamp.size_bytes:
+                with suppress(RanetError):
+                    read = (
+                        each for each in (known, *sure) if (each.path, each.stamp) == (path, stamp)
+                    )
+                    found = next(read, None) or KnownFile.read(path)
+                    likeness = known.likeness(found)
+                    if on_progress or likeness == "same":
+                        if confirmed := known.confirm(found, on_progress or ignore_progress):
+                            return confirmed, "present"
+                    elif likeness == "likely":
+                        return replace(found, checksum=known.checksum).doubted(), "present"
+        is_offline = any(entry.presence == "offline" for entry in entries)
+        return known, "offline" if is_offline else "missing"
+
+    def _places(
+        self, known: KnownFile, entries: list[Entry], folders: Iterable[Path]
+    ) -> Iterator[Path]:
+        """Yield the library's copies, the files that it has yet to read, and the old neighbours."""
+        yield from (entry.path for entry in entries)
+        with suppress(RanetError):
+            yield from (entry.path for entry in self._catalogue.with_presence("unread"))
+        for folder in (*folders, known.path.parent):
+            with suppress(OSError):
+                yield from sorted(folder.iterdir())
+
+    def _save(self, found: dict[KnownFile, Whereabouts]) -> None:
+        if found:
+            with self._database.writing() as database:
+                for old, (new, presence) in found.items():
+                    now = (*_file_row(new), presence)
+                    database.execute(
+                        f"UPDATE moments SET ({FILE}, presence) = ({FILE_MARKS}, ?) "
+                        f"WHERE ({FILE}) = ({FILE_MARKS}) "
+                        f"AND ({FILE}, presence) != ({FILE_MARKS}, ?)",
+                        (*now, *_file_row(old), *now),
+                    )
+
+
+def _once(paths: Iterable[Path]) -> Iterator[Path]:
+    seen = set()
+    for path in paths:
+        if path not in seen:
+            seen.add(path)
+            yield path
+
+
+def _own(m: Moment) -> tuple[object, ...]:
+    return m.start_seconds, m.end_seconds, m.score, m.query, m.note, m.text, m.source
+
+
+def _file_row(file: KnownFile) -> tuple[object, ...]:
+    return os.fsencode(file.path), file.sample, file.checksum, *file.stamp
+
+
+def _file(video: bytes, sample: str, checksum: str, *stamp: int) -> KnownFile:
+    return KnownFile(Path(os.fsdecode(video)), Stamp(*stamp), sample, checksum)
+
+
+def _moment(presence: Presence, *row: Any) -> Moment:
+    start, end, score, query, note, text, source, *file = row
+    moment = Moment(Path(), start, end, score, query, note, text, source=source)
+    return _placed(moment, _file(*file), presence)
+
+
+def _placed(moment: Moment, file: KnownFile, presence: Presence) -> Moment:
+    is_offline, is_missing = presence == "offline", presence != "present"
+    return replace(moment, video=file.path, file=file, offline=is_offline, missing=is_missing)

@@ -12,28 +12,8 @@ import regex
 
 from feature_extractors.speech import Line
 from ranet.store.database import Database
+from ranet.store.formats import WORDS
 
-FORMAT_VERSION = 1
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS tracks (
-    id INTEGER PRIMARY KEY,
-    video_id TEXT NOT NULL,
-    source BLOB NOT NULL,
-    version TEXT NOT NULL,
-    problem TEXT NOT NULL,
-    UNIQUE (video_id, source)
-);
-CREATE TABLE IF NOT EXISTS lines (
-    id INTEGER PRIMARY KEY,
-    track INTEGER NOT NULL REFERENCES tracks,
-    start_seconds REAL NOT NULL,
-    end_seconds REAL NOT NULL,
-    text TEXT NOT NULL,
-    words TEXT NOT NULL
-);
-CREATE INDEX IF NOT EXISTS lines_by_track ON lines (track, id);
-CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(words, tokenize = ascii);
-"""
 TRANSCRIPT, EMBEDDED, DONE = b"transcript", b"embedded", "done"
 TAIL_WORDS = 12
 """A line is indexed with this many of the words that follow, so that a phrase can run over."""
@@ -56,11 +36,11 @@ class WordStore:
     """Every video's subtitles and transcription, as tracks of timed lines."""
 
     def __init__(self, folder: Path) -> None:
-        self._transaction = Database(folder / "speech.sqlite3", SCHEMA, FORMAT_VERSION).transaction
+        self._database = Database(folder / "speech.sqlite3", WORDS)
 
     def tracks(self, video_id: str | None = None) -> list[Track]:
         where, values = ("WHERE video_id = ?", [video_id]) if video_id else ("", [])
-        with self._transaction() as database:
+        with self._database.reading() as database:
             rows = database.execute(f"SELECT * FROM tracks {where} ORDER BY id", values)
             return [Track(*row[1:]) for row in rows]
 
@@ -76,7 +56,7 @@ class WordStore:
     def put(self, track: Track, lines: Sequence[Line], extend: bool = False) -> None:
         """Replace a track's lines, or add to them, in one transaction."""
         problem = track.problem.encode(errors="backslashreplace").decode()
-        with self._transaction() as database:
+        with self._database.writing() as database:
             ((key,),) = database.execute(
                 "INSERT INTO tracks VALUES (NULL, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
                 "SET version = excluded.version, problem = excluded.problem RETURNING id",
@@ -97,7 +77,7 @@ class WordStore:
                 )
 
     def remove(self, video_ids: Iterable[str], source: bytes | None = None) -> None:
-        with self._transaction() as database:
+        with self._database.writing(frees_space=True) as database:
             for video_id in video_ids:
                 removed = database.execute(
                     "DELETE FROM tracks WHERE video_id = ? AND source = ifnull(?, source) "
@@ -109,7 +89,7 @@ class WordStore:
 
     def transcript(self, video_id: str) -> list[Line]:
         """Return the lines of the first subtitles that have any, or else of the transcription."""
-        with self._transaction() as database:
+        with self._database.reading() as database:
             rows = database.execute(
                 f"SELECT {LINE_COLUMNS} FROM lines WHERE track = ("
                 "SELECT id FROM tracks WHERE video_id = ? "
@@ -130,7 +110,7 @@ class WordStore:
             "(" + " OR ".join(f'"{" ".join(words[:TAIL_WORDS])}"' for words in group) + ")"
             for group in groups
         )
-        with self._transaction() as database:
+        with self._database.reading() as database:
             rows = database.execute(
                 "SELECT video_id, track, lines.id FROM passages "
                 "JOIN lines ON lines.id = passages.rowid JOIN tracks ON tracks.id = track "
@@ -148,7 +128,7 @@ class WordStore:
                     yield video_id, _unbroken(lines)
 
     def _videos(self, video_ids: Collection[str], condition: str, *values: object) -> set[str]:
-        with self._transaction() as database:
+        with self._database.reading() as database:
             rows = database.execute(
                 "SELECT video_id FROM tracks "
                 f"WHERE video_id IN (SELECT value FROM json_each(?)) AND {condition}",

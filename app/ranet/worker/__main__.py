@@ -3,14 +3,17 @@
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections import defaultdict
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from typing import BinaryIO
 
 from ranet.home import Home, start_logging
+from ranet.index.decoder import take_pipes
 from ranet.library import Library
 from ranet.worker.messages import Advanced, Cancel, Done, Failed, Message, Start, pack, unpack
 from ranet_core import RanetError
@@ -80,20 +83,18 @@ class Worker:
 
 
 def main() -> None:
-    # Keep the pipes to ourselves, so that no library can read from them or print into them.
-    requests, replies = os.dup(0), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the window.
+    requests, replies = take_pipes()
     if hasattr(os, "nice"):
         os.nice(10)  # The window and the player come first.
     start_logging(Home.locate(), "worker")
     worker, received = Worker(replies), bytearray()
-    while block := os.read(requests, 65536):
-        received += block
-        for message in unpack(received):
-            worker.receive(message)
-    worker.stop()  # The window has gone.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with suppress(SystemExit):
+        while block := os.read(requests.fileno(), 65536):
+            received += block
+            for message in unpack(received):
+                worker.receive(message)
+    worker.stop()  # The window has gone, or the system is shutting down.
     os._exit(0)
 
 

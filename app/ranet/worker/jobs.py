@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from feature_extractors.speech import Line
 from ranet.export import export_moments
+from ranet.export.destination import InTheWayError
 from ranet.export.figure import save_score_map
+from ranet.index.indexer import Plan, succeeded
 from ranet.models.inventory import Inventory
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
 from ranet.search.request import Request
+from ranet.store.kept import OtherFootageError
 from ranet_core import ScoreMap
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.names import video_id
@@ -83,11 +86,14 @@ class Index(Job[IndexResult]):
     lane = "index"
     video: Path
     features: Path | None = None
+    is_asked: bool = True
 
     def run(self, library: "Library", on_progress: OnProgress) -> IndexResult:
         if self.features:
             return library.use_features(self.video, self.features)
-        return library.add(self.video, on_progress)[0]
+        if self.is_asked:
+            return library.add(self.video, on_progress)[0]
+        return succeeded(self.video, library.indexer.index(self.video, on_progress, Plan()))
 
 
 @dataclass(frozen=True)
@@ -96,7 +102,9 @@ class Transcribe(Job[IndexResult]):
     video: Path
 
     def run(self, library: "Library", on_progress: OnProgress) -> IndexResult:
-        return library.add(self.video, on_progress, speech=True)[0]
+        return succeeded(
+            self.video, library.indexer.index(self.video, on_progress, Plan(speech=True))
+        )
 
 
 @dataclass(frozen=True)
@@ -141,10 +149,35 @@ class Enqueue(Job[None]):
 class Forget(Job[None]):
     lane = "scan"
     paths: tuple[Path, ...]
+    offline: bool
 
     def run(self, library: "Library", on_progress: OnProgress) -> None:
         for path in self.paths:
-            library.remove(path)
+            library.remove(path, self.offline)
+
+
+class LocateKept(Job[None]):
+    lane = "kept"
+
+    def run(self, library: "Library", on_progress: OnProgress) -> None:
+        library.kept.all(on_progress)
+
+
+@dataclass(frozen=True)
+class Relink(Job[str]):
+    """Gives the reason why the file is the wrong one, or nothing once it is done."""
+
+    lane = "kept"
+    key: int
+    video: Path
+    force: bool
+
+    def run(self, library: "Library", on_progress: OnProgress) -> str:
+        try:
+            library.kept.relink(self.key, self.video, self.force, on_progress)
+        except OtherFootageError as error:
+            return str(error)
+        return ""
 
 
 @dataclass(frozen=True)
@@ -176,8 +209,8 @@ class Survey(Job[Surveyed | None]):
     def run(self, library: "Library", on_progress: OnProgress) -> Surveyed | None:
         if (revision := library.revision()) == self.revision:
             return None
-        waiting = frozenset(library.waiting(self.speech))
-        return Surveyed(revision, library.listing(), waiting, library.size_bytes())
+        listing, waiting = library.indexer.survey(self.speech)
+        return Surveyed(revision, listing, frozenset(waiting), library.size_bytes())
 
 
 @dataclass(frozen=True)
@@ -189,31 +222,52 @@ class Explain(Job[Explanation]):
         return library.explain(self.moment, self.window)
 
 
-@dataclass(frozen=True)
-class Export(Job[list[Path]]):
+@dataclass(frozen=True, slots=True)
+class InTheWay:
+    """The user's files that an export would have replaced. It wrote nothing."""
+
+    files: tuple[Path, ...]
+
+
+class Writing(Job[list[Path] | InTheWay]):
     lane = "export"
+
+    def run(self, library: "Library", on_progress: OnProgress) -> list[Path] | InTheWay:
+        try:
+            return self.write(on_progress)
+        except InTheWayError as error:
+            return InTheWay(error.files)
+
+    def write(self, on_progress: OnProgress) -> list[Path]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Export(Writing):
     moments: tuple[Moment, ...]
     path: Path
     file_format: str
     handles_seconds: float = 0
+    overwrite: bool = False
 
-    def run(self, library: "Library", on_progress: OnProgress) -> list[Path]:
+    def write(self, on_progress: OnProgress) -> list[Path]:
         on_progress(Progress(f"Exporting {self.path.name}"))
-        return export_moments(
-            self.moments, self.path, self.file_format, self.handles_seconds, on_progress
-        )
+        how = self.file_format, self.handles_seconds, on_progress
+        return export_moments(self.moments, self.path, *how, overwrite=self.overwrite)
 
 
 @dataclass(frozen=True)
-class SaveMap(Job[list[Path]]):
-    lane = "export"
+class SaveMap(Writing):
     result: SearchResult
     path: Path
     score_map: ScoreMap
-    true_spans: tuple[tuple[float, float], ...]
+    true_spans: tuple[Span, ...]
+    overwrite: bool = False
 
-    def run(self, library: "Library", on_progress: OnProgress) -> list[Path]:
-        save_score_map(self.result, self.path, self.score_map, self.true_spans)
+    def write(self, on_progress: OnProgress) -> list[Path]:
+        save_score_map(
+            self.result, self.path, self.score_map, self.true_spans, overwrite=self.overwrite
+        )
         return [self.path]
 
 

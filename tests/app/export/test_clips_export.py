@@ -55,7 +55,7 @@ def test_a_video_is_never_replaced(tmp_path):
         (other, "csv"),
         (tmp_path / "link.csv", None),
     ):
-        with pytest.raises(RanetError, match="would replace a video"):
+        with pytest.raises(RanetError, match="would replace"):
             export_moments([Moment(source, 0, 1)], target, name)
     assert source.read_bytes() == other.read_bytes() == SAMPLE_VIDEO.read_bytes()
     for _ in range(2):  # Our own earlier export may go, unless it is what we are reading.

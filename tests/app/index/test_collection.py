@@ -9,7 +9,6 @@ import pytest
 
 from ranet import Library, Moment, RanetError
 from ranet.index import collection
-from ranet.store import catalogue, entry
 from stand_in import write_ramp
 
 
@@ -81,7 +80,7 @@ def test_an_unplugged_drive_stays_and_a_deleted_video_goes(library, folder, monk
 
 def test_an_empty_mount_point_is_offline(library, folder, monkeypatch):
     shutil.rmtree(folder / "day 1")
-    monkeypatch.setattr(entry.os.path, "ismount", lambda path: False)
+    monkeypatch.setattr(os.path, "ismount", lambda path: False)
     assert states(library) == {"a.mp4": "offline", "b.mp4": "offline"}
 
 
@@ -120,7 +119,7 @@ def test_a_folder_does_not_cover_its_namesake(library, folder):
 
 
 def test_a_rescan_reads_no_video(library, folder, monkeypatch):
-    for reader in ("av.open", f"{catalogue.__name__}.fingerprint"):
+    for reader in ("ranet.index.decoder.stream", "ranet_core.fingerprint.fingerprint"):
         monkeypatch.setattr(reader, lambda *_, **__: pytest.fail("a video was read"))
     library.refresh()
     assert [result.status for result in library.add(folder)] == ["unchanged"] * 2

@@ -74,7 +74,7 @@ def test_a_damaged_feature_file_is_noticed_and_rebuilt(stand_in, home, tmp_path,
 
 @pytest.mark.parametrize("name", ["index/catalogue", "index/speech", "user/kept"])
 def test_a_newer_store_is_refused_untouched(home, name):
-    assert Library().kept.all() == {}
+    Library().kept.put(Moment(SAMPLE_VIDEO, 0, 1))
     with closing(sqlite3.connect(home / f"{name}.sqlite3")) as database:
         database.execute("PRAGMA user_version = 99")
     before = {path: path.read_bytes() for path in home.rglob("*.*")}

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from ranet.gui.state import Topic, ViewerState
 from ranet.home import Home
 from ranet.results import Moment
 from ranet.store.kept import KeptMoments
 from ranet_core import RanetError
+from ranet_core.ranking import temporal_iou
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,73 +16,96 @@ class _Snapshot:
     selection: Moment | None
     untrimmed: Moment | None
     kept_key: int | None
+    is_picked: bool
     kept: dict[int, Moment]
 
 
 class Editor:
-    """Every edit goes to disk at once, so that a crash loses nothing."""
+    """The edits to the selection and to the kept moments. Each goes to disk at once.
+
+    An edit changes a kept moment only while that is the selected one.
+    """
 
     def __init__(self, state: ViewerState, home: Home) -> None:
-        self._state, self._home = state, home
+        self._state, self._store = state, KeptMoments(home)
         self._done: list[tuple[_Snapshot, _Snapshot]] = []
         self._undone: list[tuple[_Snapshot, _Snapshot]] = []
         self._before_drag: _Snapshot | None = None
+        self._before_widening: tuple[Moment, Moment] | None = None
+        """The selection that the latest mark made, and the narrower one before it."""
         self.reload()
 
     def reload(self) -> None:
         self._guarded(lambda: None)
 
     def set_edge(self, edge: str, seconds: float, dragging: bool = False) -> None:
-        """Move the selection's "start" or "end" to the nearest frame. A drag is one undo step."""
+        """Drag the selection's "start" or "end" to the nearest frame. A drag is one undo step."""
         state = self._state
-        if not (state.video and state.info):
-            return
-        before = self._before_drag or self._snapshot()
-        self._before_drag = before if dragging else None
-        frame = float(1 / state.info.frame_rate)
-        seconds = min(max(round(seconds / frame) * frame, 0), state.duration_seconds)
-        moment = state.selection or Moment(
-            state.video, 0, state.duration_seconds, 0, state.main.query
-        )
-        start, end = moment.start_seconds, moment.end_seconds
-        is_drag = dragging or before.selection != state.selection
-        if edge == "start":
-            # A mark set beyond the other one starts a new span, as in editing programs.
-            end = state.duration_seconds if seconds >= end and not is_drag else end
-            start = max(0, min(seconds, end - frame))
-        else:
-            start = 0 if seconds <= start and not is_drag else start
-            end = min(state.duration_seconds, max(seconds, start + frame))
-        state.selection = replace(moment, start_seconds=start, end_seconds=end)
-        if dragging:
-            state.changed(Topic.SELECTION)
-            return
-        edited = {} if state.kept_key is None else {state.kept_key: state.selection}
-        self._commit(before, replace(self._snapshot(), kept=state.kept | edited))
+        if state.selection and state.info:
+            before = self._before_drag or self._snapshot()
+            self._before_drag = before if dragging else None
+            state.selection = self._moved(state.selection, edge, seconds)
+            if dragging:
+                state.changed(Topic.SELECTION)
+            else:
+                self._commit(before, _with_selection(self._snapshot(), state.selection))
 
     def mark(self, edge: str) -> None:
-        """Make the frame on screen the selection's first or last."""
-        if info := self._state.info:
-            index = int((self._state.playhead_seconds + 0.001) * info.frame_rate) + (edge == "end")
-            self.set_edge(edge, float(index / info.frame_rate))
+        """Make the frame on screen the selection's first or last.
+
+        Marks that leave the selected moment behind make a new one, and that moment stays as it was.
+        """
+        state, before = self._state, self._snapshot()
+        if not (state.video and state.info):
+            return
+        index = int((state.playhead_seconds + 0.001) * state.info.frame_rate) + (edge == "end")
+        seconds, duration = float(index / state.info.frame_rate), state.duration_seconds
+        whole = Moment(state.video, 0, duration, 0, state.main.query, file=state.main.file)
+        old = moment = state.selection or whole
+        # A mark set beyond the other one starts a new span, as in editing programs.
+        if seconds >= old.end_seconds if edge == "start" else seconds <= old.start_seconds:
+            moment = whole
+        moment = self._moved(moment, edge, seconds)
+        widened, narrower = self._before_widening or (None, old)
+        # An in point before a moment, and then an out point before it too, never meant to widen it.
+        origin = narrower if widened == old and _holds(old, moment) else old
+        self._before_widening = (moment, old) if _holds(moment, old) else None
+        is_just_kept = state.kept_key is not None and not state.is_picked
+        if state.selection and temporal_iou(moment.span, origin.span) and not is_just_kept:
+            self._commit(before, _with_selection(before, moment))
+            return
+        fresh = replace(whole, start_seconds=moment.start_seconds, end_seconds=moment.end_seconds)
+        after = _with_selection(before, origin) if state.selection else before
+        self._before_widening = None
+        self._commit(before, replace(after, selection=fresh, untrimmed=None, kept_key=None))
 
     def keep(self) -> None:
         state, before = self._state, self._snapshot()
-        if (moment := state.selection) and moment not in state.kept.values():
+        self._before_widening = None
+        if not (moment := state.selection):
+            return
+        same = (k for k, kept in state.kept.items() if replace(kept, note=moment.note) == moment)
+        if (
+            key := state.kept_key if state.kept_key in state.kept else next(same, None)
+        ) is not None:
+            state.selection, state.kept_key, state.is_picked = state.kept[key], key, False
+            state.changed(Topic.SELECTION)
+            return
 
-            def add() -> None:
-                key = self._store.put(moment)
-                after = replace(before, kept_key=key, kept=before.kept | {key: moment})
-                self._commit(before, after)
+        def add() -> None:
+            key = self._store.put(moment)
+            after = replace(before, kept_key=key, is_picked=False, kept=before.kept | {key: moment})
+            self._commit(before, after)
 
-            self._guarded(add)
+        self._guarded(add)
 
-    def set_note(self, note: str) -> None:
+    def set_note(self, key: int | None, note: str) -> None:
         before = self._snapshot()
-        if before.kept_key in before.kept and before.selection and note != before.selection.note:
-            moment = replace(before.selection, note=note)
-            kept = before.kept | {before.kept_key: moment}
-            self._commit(before, replace(before, selection=moment, kept=kept))
+        if key in before.kept and note != before.kept[key].note:
+            after = replace(before, kept=before.kept | {key: replace(before.kept[key], note=note)})
+            if key == before.kept_key and before.selection:
+                after = replace(after, selection=replace(before.selection, note=note))
+            self._commit(before, after)
 
     def discard(self, key: int | None) -> None:
         before = self._snapshot()
@@ -100,13 +123,22 @@ class Editor:
             self._done.append(step := self._undone.pop())
             self._apply(*step)
 
-    @cached_property
-    def _store(self) -> KeptMoments:
-        return KeptMoments(self._home.user)
+    def _moved(self, moment: Moment, edge: str, seconds: float) -> Moment:
+        """Move one edge to the nearest frame, leaving the moment at least a frame long."""
+        state = self._state
+        assert state.info
+        frame = float(1 / state.info.frame_rate)
+        seconds = min(max(round(seconds / frame) * frame, 0), state.duration_seconds)
+        if edge == "start":
+            return replace(moment, start_seconds=max(0, min(seconds, moment.end_seconds - frame)))
+        end = min(state.duration_seconds, max(seconds, moment.start_seconds + frame))
+        return replace(moment, end_seconds=end)
 
     def _snapshot(self) -> _Snapshot:
         state = self._state
-        return _Snapshot(state.selection, state.untrimmed, state.kept_key, state.kept)
+        return _Snapshot(
+            state.selection, state.untrimmed, state.kept_key, state.is_picked, state.kept
+        )
 
     def _commit(self, before: _Snapshot, after: _Snapshot) -> None:
         if before != after:
@@ -121,22 +153,33 @@ class Editor:
             for key in old.kept.keys() - new.kept.keys():
                 self._store.remove(key)
             for key, moment in new.kept.items():
-                if old.kept.get(key) != moment:
+                if key not in old.kept:
                     self._store.put(moment, key)
+                elif old.kept[key] != moment:
+                    self._store.edit(key, moment)
 
         state = self._state
-        if new.selection is None or new.selection.video == state.video:
-            state.selection, state.untrimmed, state.kept_key = (
-                new.selection,
-                new.untrimmed,
-                new.kept_key,
-            )
+        if new.selection is None or state.main.shows(new.selection):
+            state.selection, state.untrimmed = new.selection, new.untrimmed
+            is_on_show = new.selection or state.showing_kept
+            state.kept_key = new.kept_key if is_on_show else None
+            state.is_picked = new.is_picked and state.showing_kept
         self._guarded(write)
 
     def _guarded(self, change: Callable[[], None]) -> None:
         try:
             change()
-            self._state.kept = self._store.all()
+            self._state.kept = self._store.stored()
         except RanetError as error:
             self._state.complain(str(error))
         self._state.changed(Topic.KEPT, Topic.SELECTION)
+
+
+def _with_selection(snapshot: _Snapshot, moment: Moment) -> _Snapshot:
+    """Change the selection, and with it the kept moment that it is, if it is one."""
+    edited = {snapshot.kept_key: moment} if snapshot.kept_key in snapshot.kept else {}
+    return replace(snapshot, selection=moment, kept=snapshot.kept | edited)
+
+
+def _holds(moment: Moment, other: Moment) -> bool:
+    return moment.start_seconds <= other.start_seconds and other.end_seconds <= moment.end_seconds

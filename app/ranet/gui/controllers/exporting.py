@@ -2,23 +2,31 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 
-from ranet.gui.controllers.tasks import Tasks
+from ranet.gui.controllers.tasks import Ask, Tasks
 from ranet.gui.controllers.worker_client import WorkerClient
 from ranet.gui.state import ViewerState
 from ranet.home import Home
+from ranet.identity import KnownFile
 from ranet.results import Moment
+from ranet.store import disk_errors
 from ranet.timecode import camera_time, format_time
 from ranet.worker import jobs
+from ranet_core import RanetError
+
+NAMED_FILES = 5
 
 
 class Exporter:
     """Exports run beside indexing, one at a time."""
 
-    def __init__(self, state: ViewerState, worker: WorkerClient, home: Home) -> None:
+    def __init__(self, state: ViewerState, worker: WorkerClient, home: Home, ask: Ask) -> None:
+        self._ask = ask
         self._state, self._clips_folder = state, home.user / "dragged clips"
         self.tasks = Tasks(state, worker, "export")
 
@@ -36,12 +44,14 @@ class Exporter:
     def clip_for_dragging(self, moment: Moment, on_ready: Callable[[Path], None]) -> None:
         """Make a clip that stays, since an editor links to the file that is dropped on it."""
         try:
-            source = (moment.video, moment.video.stat().st_mtime_ns, moment.span)
-            self._clips_folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            self._state.complain(f"Cannot use {error.filename}: {error.strerror}.")
+            file = moment.footage or KnownFile.read(moment.video)
+            with disk_errors(self._clips_folder):
+                self._clips_folder.mkdir(parents=True, exist_ok=True)
+        except RanetError as error:
+            self._state.complain(str(error))
             return
-        tag = hashlib.sha256(ascii(source).encode()).hexdigest()[:8]
+        contents = (file.checksum or (file.sample, file.stamp.modified_ns), moment.span)
+        tag = hashlib.sha256(ascii(contents).encode()).hexdigest()[:8]
         path = (
             self._clips_folder / f"{moment.video.stem[:50]} {moment.start_seconds:.1f}s {tag}.mp4"
         )
@@ -57,12 +67,28 @@ class Exporter:
         QGuiApplication.clipboard().setText(text)
         self._state.announce(f"Copied {text}")
 
-    def _start(self, job: jobs.Job[list[Path]], on_done: Callable[[list[Path]], None]) -> None:
+    def _start(
+        self, job: jobs.Export | jobs.SaveMap, on_done: Callable[[list[Path]], None]
+    ) -> None:
+        def finish(written: list[Path] | jobs.InTheWay) -> None:
+            if isinstance(written, jobs.InTheWay):
+                again = partial(self._start, replace(job, overwrite=True), on_done)
+                self._ask(_question(written.files), again)
+            else:
+                on_done(written)
+
         if self.tasks.running:
             self._state.complain("An export is still running. Wait for it, or cancel it.")
         else:
-            self.tasks.start(job, on_done)
+            self.tasks.start(job, finish)
 
     def _announce(self, files: list[Path]) -> None:
         what = files[0] if len(files) == 1 else f"{len(files)} files in {files[0].parent}"
         self._state.announce(f"Saved {what}")
+
+
+def _question(files: Sequence[Path]) -> str:
+    names = [file.name for file in files[:NAMED_FILES]]
+    names += [f"and {len(files) - NAMED_FILES:,} more"] if len(files) > NAMED_FILES else []
+    what = "this file" if len(files) == 1 else f"these {len(files):,} files"
+    return "\n".join([f"Replace {what} in {files[0].parent}? That cannot be undone.", "", *names])

@@ -13,31 +13,36 @@ from ranet_core.progress import Progress
 
 
 class Indexing:
+    """The open video's indexing and transcription, which go ahead of the library's queue."""
+
     def __init__(
         self, state: ViewerState, worker: WorkerClient, tasks: Tasks, searches: Searches
     ) -> None:
         self._state, self._worker, self._tasks, self._searches = state, worker, tasks, searches
 
-    def start_over(self, keep_results: bool = False) -> None:
+    def start_over(self, keep_results: bool = False, is_asked: bool = True) -> None:
         """Index the open video with the chosen models, and meanwhile load them."""
         state = self._state
         self._searches.cancel()
         if isinstance(self._tasks.running, jobs.Index | jobs.Transcribe):
             self._tasks.cancel()
         state.forget_index(keep_results)
-        self.index()
+        self.index(is_asked)
         for pane in state.panes:
             if state.inventory and not state.missing_for(pane):
                 self._worker.submit(jobs.LoadModel(), pane.model, lambda _: None, state.complain)
             if state.scope != "video" and not pane.result:
                 self._searches.ask(pane)
 
-    def index(self) -> None:
-        """Go on with the first pane that needs it, unless another job is running."""
+    def index(self, is_asked: bool = True) -> None:
+        """Go on with the first pane that needs it, unless another job is running.
+
+        Unless the user asked, a video that has been removed from the library stays out.
+        """
         state = self._state
         pane = next(filter(state.needs_indexing, state.panes), None)
         if pane and state.video and not self._tasks.running:
-            job = jobs.Index(state.video, pane.features_file)
+            job = jobs.Index(state.video, pane.features_file, is_asked)
             self._tasks.start(
                 job, partial(self._indexed, pane), partial(self._indexing, pane), pane.model
             )

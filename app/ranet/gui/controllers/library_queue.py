@@ -34,6 +34,7 @@ class LibraryQueue(QObject):
         self._on_change = on_change
         self._ticket: int | None = None
         self._busy: set[type] = set()
+        self._failures: dict[type, str] = {}
         self._revision: int | None = None
         self._waiting = self._tried = frozenset[Path]()
         state.queue_paused = settings.text("queue") == "paused"
@@ -54,10 +55,10 @@ class LibraryQueue(QObject):
     def add(self, paths: Sequence[Path]) -> None:
         self._submit(jobs.Enqueue(tuple(paths)), self._changed)
 
-    def remove(self, paths: Sequence[Path]) -> None:
+    def remove(self, paths: Sequence[Path], offline: bool) -> None:
         self._stop()
         self._waiting = frozenset()
-        self._submit(jobs.Forget(tuple(paths)), self._changed)
+        self._submit(jobs.Forget(tuple(paths), offline), self._changed)
 
     def toggle_pause(self) -> None:
         self._state.queue_paused = paused = not self._state.queue_paused
@@ -75,15 +76,22 @@ class LibraryQueue(QObject):
         self._worker.submit(job, DEFAULT_MODEL, on_done, self._state.complain)
 
     def _once(self, job: jobs.Job[T], on_done: Callable[[T], None]) -> None:
-        """Start a job, unless one of its kind is under way. One that fails is not repeated."""
+        """Start a job, unless one of its kind is under way. Tell of a lasting failure only once."""
 
         def finish(value: T) -> None:
             self._busy.discard(type(job))
+            self._failures.pop(type(job), None)
             on_done(value)
+
+        def fail(message: str) -> None:
+            self._busy.discard(type(job))
+            if self._failures.get(type(job)) != message:
+                self._failures[type(job)] = message
+                self._state.complain(message)
 
         if type(job) not in self._busy:
             self._busy.add(type(job))
-            self._worker.submit(job, DEFAULT_MODEL, finish, self._state.complain)
+            self._worker.submit(job, DEFAULT_MODEL, finish, fail)
 
     def _changed(self, _: None = None) -> None:
         self._revision, self._tried = None, frozenset()

@@ -1,15 +1,16 @@
 """Opens videos and plays moments, and holds the parts that do everything else."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QImage
 
 from feature_extractors.video import VideoReader
+from feature_extractors.video.container import cannot_open
+from feature_extractors.video.reader import read_info
 from ranet.gui.background import Background
 from ranet.gui.controllers.editing import Editor
 from ranet.gui.controllers.examples import Examples
@@ -18,15 +19,18 @@ from ranet.gui.controllers.exporting import Exporter
 from ranet.gui.controllers.indexing import Indexing
 from ranet.gui.controllers.library_queue import LibraryQueue
 from ranet.gui.controllers.models import ModelController
+from ranet.gui.controllers.relinking import Relinker
 from ranet.gui.controllers.searches import Searches
-from ranet.gui.controllers.tasks import Tasks
+from ranet.gui.controllers.tasks import Ask, Tasks
 from ranet.gui.controllers.worker_client import WorkerClient
 from ranet.gui.pane import Pane
 from ranet.gui.playback.player import Player
 from ranet.gui.settings import Settings
-from ranet.gui.state import Topic, ViewerState
+from ranet.gui.state import Tab, Topic, ViewerState
 from ranet.gui.stills import Stills
 from ranet.home import Home, absolute
+from ranet.identity import KnownFile, Stamp
+from ranet.index import decoder
 from ranet.index.scan import videos_under
 from ranet.models.inventory import DEFAULT_MODEL
 from ranet.results import Moment
@@ -36,21 +40,26 @@ from ranet_core.data.records import Annotation
 
 RESTARTED = "The search engine stopped, and has been restarted. Nothing was lost."
 
+Opened = tuple[VideoReader, KnownFile]
+
 
 class Controller(QObject):
-    def __init__(self, state: ViewerState, parent: QObject) -> None:
+    """What the views call: it opens videos and plays moments, and holds the other controllers."""
+
+    def __init__(self, state: ViewerState, parent: QObject, ask: Ask) -> None:
         super().__init__(parent)
         home = Home.locate()
         self.state, self.settings = state, Settings(home)
         self.player, self.stills = Player(state, self), Stills(self)
         self.worker = WorkerClient(self)
         self.tasks = Tasks(state, self.worker, "work")
-        self.searches = Searches(state, self.worker, lambda: self.indexing.index())
+        self.searches = Searches(state, self.worker, self._index_again)
         self.indexing: Indexing = Indexing(state, self.worker, self.tasks, self.searches)
         self.explanations = Explanations(state, self.worker)
         self.models = ModelController(state, self.worker, self.tasks, self.indexing.start_over)
         self.editor = Editor(state, home)
-        self.exporter = Exporter(state, self.worker, home)
+        self.relinker = Relinker(state, self.worker, self.editor, ask)
+        self.exporter = Exporter(state, self.worker, home, ask)
         self.examples = Examples(state, self.searches, self.player, self)
         self.queue = LibraryQueue(state, self.worker, self.settings, self._library_changed, self)
         self._files = Background(self)
@@ -62,11 +71,11 @@ class Controller(QObject):
         """Show a video. Several, or a folder, join the library and are searched together."""
         paths = [absolute(path) for path in paths]
 
-        def take(video: VideoReader) -> None:
-            if paths != [video.path]:
+        def take(opened: Opened) -> None:
+            if paths != [opened[0].path]:
                 self.queue.add(paths)
                 self.state.scope = paths[0] if len(paths) == 1 else "library"
-            self._take_video(video)
+            self._take_video(*opened)
             self.searches.set_scope(self.state.scope)
 
         if paths:
@@ -77,35 +86,61 @@ class Controller(QObject):
         self.queue.add([folder])
         self.show_tab("library")
 
-    def remove(self, paths: Sequence[Path]) -> None:
+    def remove(self, paths: Sequence[Path], offline: bool = False) -> None:
         """Take videos or folders out of the library. The open video closes, or it would rejoin."""
         state = self.state
-        if state.video and any(map(state.video.is_relative_to, paths)):
+        if state.video and not offline and any(map(state.video.is_relative_to, paths)):
             self.player.close()
             self.player.picture_changed.emit(QImage())
             state.scope = "library"
-            state.show_video(None, None)
+            state.show_video(None, None, None)
             self.indexing.start_over()
-        self.queue.remove(paths)
+        self.queue.remove(paths, offline)
 
-    def show(self, video: Path, then: Callable[[], None] = lambda: None) -> None:
-        def take(reader: VideoReader) -> None:
-            self._take_video(reader)
-            then()
-
+    def show(self, video: Path) -> None:
         self._files.forget()
-        self._files.run(partial(VideoReader, video), take, self.state.complain)
+        self._files.run(partial(_open, video), lambda o: self._take_video(*o), self.state.complain)
 
     def play(self, moment: Moment, kept_key: int | None = None, pinned: Pane | None = None) -> None:
-        """Select a moment and play it, opening its video if that is another."""
-        if moment.offline and not os.path.exists(moment.video):
-            self.state.complain(f"{moment.video} is offline. Plug in its drive to play it.")
+        """Select a moment and play it, opening its video if that is another.
+
+        Other footage is never played in its place, whatever is at its path now.
+        """
+        state, file = self.state, self.state.main.file
+        is_sure = kept_key is None or bool(moment.footage and moment.footage.is_untouched())
+        if is_sure and state.main.shows(moment) and file and file.is_untouched():
+            self._start(moment, kept_key, pinned)
             return
-        if moment.video != self.state.video:
-            self.state.kept_key = kept_key  # So that one whose video has gone can be removed.
-            self.state.selection = self.state.untrimmed = None
-            self.show(moment.video, partial(self.play, moment, kept_key))
-            return
+        self._files.forget()
+        self.player.pause()
+        # It is selected in the list alone, so that it can be removed, or pointed at a file.
+        state.selection, state.untrimmed, state.kept_key = None, None, kept_key
+        state.changed(Topic.SELECTION)
+        if kept_key is None or (is_sure and not moment.missing):
+            self._open_and_start(moment, kept_key)
+        else:
+            if not moment.missing:
+                state.announce(f"Checking {moment.video.name}…")
+            self.relinker.look_now(partial(self._play_if_found, kept_key))
+
+    def relink(self, key: int, video: Path) -> None:
+        self.relinker.relink(key, video, partial(self._play_if_found, key))
+
+    def _play_if_found(self, key: int) -> None:
+        state = self.state
+        if state.kept_key == key and key in state.kept and not state.kept[key].missing:
+            self._open_and_start(state.kept[key], key)
+
+    def _open_and_start(self, moment: Moment, kept_key: int | None) -> None:
+        def take(opened: Opened) -> None:
+            is_wanted = self.state.kept_key == kept_key  # The user may have left its list.
+            self._take_video(*opened, is_asked=False)
+            if is_wanted:
+                self._start(moment, kept_key)
+
+        self._files.run(partial(_open_for, moment), take, self.state.complain)
+
+    def _start(self, moment: Moment, kept_key: int | None, pinned: Pane | None = None) -> None:
         self.stills.hold()
         self.player.play(*moment.span)
         self.state.select(moment, kept_key, pinned)
@@ -135,8 +170,8 @@ class Controller(QObject):
                 moment.start_seconds if edge == "start" else moment.end_seconds - 0.002
             )
 
-    def show_tab(self, tab: Literal["results", "kept", "library"]) -> None:
-        self.state.tab = tab
+    def show_tab(self, tab: Tab) -> None:
+        self.state.show_tab(tab)
         if tab == "library" and not self.state.video and self.state.scope == "video":
             self.searches.set_scope("library")
         self.editor.reload()
@@ -189,29 +224,63 @@ class Controller(QObject):
         for part in (self._files, self.examples, self.stills, self.player, self.worker):
             part.close()
 
-    def _take_video(self, video: VideoReader) -> None:
+    def _take_video(self, video: VideoReader, file: KnownFile, is_asked: bool = True) -> None:
         self.player.close()
         self.stills.forget()
-        self.state.show_video(video.path, video.info)
+        self.state.show_video(video.path, video.info, file)
         self.player.load(video)
-        self.indexing.start_over(keep_results=self.state.scope != "video")
+        self.indexing.start_over(self.state.scope != "video", is_asked)
         self.settings.remember("recent", str(video.path))
         if self.state.annotations_file:
             self.load_annotations(self.state.annotations_file, announce=False)
 
     def _library_changed(self) -> None:
         self.searches.catch_up()
-        self.editor.reload()  # A kept moment's video may have moved.
+        self.relinker.look()
+
+    def _index_again(self) -> None:
+        """Index the open video unasked. If another file has taken its place, open that."""
+        file = self.state.main.file
+        now = file and Stamp.at(file.path)
+        if file and now and not file.stamp.has_size_and_time_of(now):
+            self.show(file.path)
+        else:
+            self.indexing.index(is_asked=False)
 
     def _notice_restart(self) -> None:
         self.state.announce(RESTARTED)
 
 
-def _first_readable(paths: Sequence[Path]) -> VideoReader:
+def _open(video: Path) -> Opened:
+    file = KnownFile.read(video)
+    return VideoReader(video), file
+
+
+def _open_for(moment: Moment) -> Opened:
+    offline = RanetError(f"{moment.video} is offline. Plug in its drive to play it.")
+    if moment.offline and not os.path.exists(moment.video):
+        raise offline
+    reader, file = _open(moment.video)
+    if moment.footage and moment.footage.likeness(file) not in {"same", "likely"}:
+        reader.close()
+        changed = cannot_open(moment.video, "it is no longer the footage that this moment is from.")
+        raise offline if moment.offline else changed
+    return reader, file
+
+
+def _first_readable(paths: Sequence[Path]) -> Opened:
+    """Of several files, each is tried in a child first, so that a crash spares the window."""
     problem = RanetError(f"There is no video in {paths[0]}.")
-    for video in (video for path in paths for video in videos_under(path)):
-        try:
-            return VideoReader(video)
-        except RanetError as error:
-            problem = error
+    try:
+        for video in (video for path in paths for video in videos_under(path)):
+            try:
+                if paths != [video]:
+                    decoder.call(read_info, video)
+                return _open(video)
+            except decoder.DecoderError as error:
+                problem = cannot_open(video, f"{error}.")
+            except RanetError as error:
+                problem = error
+    finally:
+        decoder.stop_idle_children()
     raise problem

@@ -45,8 +45,7 @@ class Searches:
         title = format_span(*example.span) if isinstance(example, Moment) else example.title
         state.main.query, state.main.example, state.main.result = f"like {title}", example, None
         self.set_scope(state.scope if state.video or state.scope != "video" else "library")
-        state.tab = "results"
-        state.changed(Topic.KEPT)
+        state.show_tab("results")
 
     def set_scope(self, scope: Literal["video", "library"] | Path) -> None:
         self._state.scope = scope

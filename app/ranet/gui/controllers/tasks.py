@@ -10,6 +10,8 @@ from ranet.worker.jobs import Job, Transcribe
 from ranet_core.progress import OnProgress, Progress, ignore_progress
 
 T = TypeVar("T")
+Ask = Callable[[str, Callable[[], None]], None]
+"""Puts a question to the user, and calls back if the answer is yes."""
 
 
 class Tasks:

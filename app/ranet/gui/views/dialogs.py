@@ -15,6 +15,7 @@ from ranet.results import Moment
 from ranet_core.suffixes import VIDEO_SUFFIXES
 
 SHEET_ROWS = 21
+VIDEOS = f"Videos ({' '.join(f'*{suffix}' for suffix in sorted(VIDEO_SUFFIXES))});;All files (*)"
 
 
 def _folder(controller: Controller) -> str:
@@ -22,10 +23,18 @@ def _folder(controller: Controller) -> str:
 
 
 def ask_for_videos(parent: QWidget, controller: Controller) -> None:
-    patterns = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES))
-    kinds = f"Videos ({patterns});;All files (*)"
-    names, _ = QFileDialog.getOpenFileNames(parent, "Open videos", _folder(controller), kinds)
+    names, _ = QFileDialog.getOpenFileNames(parent, "Open videos", _folder(controller), VIDEOS)
     controller.open([Path(name) for name in names])
+
+
+def ask_to_relink(parent: QWidget, controller: Controller) -> None:
+    """Ask where the selected kept moment's video now is."""
+    if (key := controller.state.kept_key) in controller.state.kept:
+        old = controller.state.kept[key].video
+        if file := QFileDialog.getOpenFileName(
+            parent, f"Where is {old.name}?", str(old.parent), VIDEOS
+        )[0]:
+            controller.relink(key, Path(file))
 
 
 def ask_for_folder(parent: QWidget, controller: Controller) -> None:
@@ -66,6 +75,7 @@ def _ask_where(
     folder = controller.settings.text("export folder") or str(Path.home())
     dialog = QFileDialog(parent, "Save as", folder)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)  # The export itself asks.
     dialog.setNameFilters([f"*{suffix}" for suffix in suffixes])
     dialog.setDefaultSuffix(suffixes[0])
     dialog.filterSelected.connect(lambda pattern: dialog.setDefaultSuffix(pattern[1:]))
@@ -111,6 +121,8 @@ class ExportDialog(QDialog):
             f"All results ({len(results)})": results,
             f"All kept moments ({len(state.kept)})": list(state.kept.values()),
         }
+        if len(found := [m for m in state.kept.values() if not m.missing]) < len(state.kept):
+            choices[f"Kept moments that are not missing ({len(found)})"] = found
         self._choices = {title: moments for title, moments in choices.items() if moments}
         chosen = len(self._choices) - 1 if state.showing_kept and state.kept else 0
         offer(self.what, list(self._choices) or ["Nothing yet: search first"], chosen)

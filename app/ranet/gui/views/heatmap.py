@@ -153,7 +153,12 @@ class Heatmap(TimePlot):
             return None
         span = self._map.span(start, end)
         return Moment(
-            self._state.video, span.start_seconds, span.end_seconds, span.score, self._pane.query
+            self._state.video,
+            span.start_seconds,
+            span.end_seconds,
+            span.score,
+            self._pane.query,
+            file=self._pane.file,
         )
 
     def _follow_playhead(self) -> None:

@@ -109,7 +109,9 @@ class LibraryPanel(QWidget):
 
     def _remove(self, title: str, paths: Sequence[Path]) -> None:
         if confirm(self, f"Remove from the library: {title}?\nThe files themselves stay."):
-            self._controller.remove(paths)
+            chosen = self._chosen()
+            is_chosen = list(paths) == [each.video for each in chosen]
+            self._controller.remove(paths, is_chosen and all(s.state == "offline" for s in chosen))
 
     def _draw(self) -> None:
         state = self._state

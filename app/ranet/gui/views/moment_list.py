@@ -39,7 +39,9 @@ class MomentList(QListWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         height = THUMBNAIL.height() + 2 * PADDING
         first = self.verticalScrollBar().value() // height
-        rows = range(first, min(len(self.moments), first + self.height() // height + 2))
+        on_screen = range(first, min(len(self.moments), first + self.height() // height + 2))
+        # Other footage may be at the path of one that is away.
+        rows = [i for i in on_screen if not (self.moments[i].missing or self.moments[i].offline)]
         stills = [Still(self.moments[i].video, sum(self.moments[i].span) / 2) for i in rows]
         self.thumbnails = dict(
             zip(rows, self._controller.stills.want("list", 1, stills), strict=True)
@@ -98,10 +100,14 @@ class _MomentDelegate(QStyledItemDelegate):
         inner = QRectF(option.rect).adjusted(PADDING, PADDING, -PADDING, -PADDING)
         picture = QRectF(inner.topLeft(), THUMBNAIL.toSizeF())
         draw_fitted(painter, picture, self._owner.thumbnails.get(index.row(), QImage()))
+        if moment.missing or moment.offline:
+            painter.setPen(QColor(colours.playhead))
+            away = "offline" if moment.offline else "missing"
+            painter.drawText(picture.adjusted(0, 10, 0, 0), Qt.AlignmentFlag.AlignCenter, away)
         draw_rank(painter, picture.adjusted(0, 0, -70, -32).center(), index.row(), colour)
 
         text = inner.adjusted(THUMBNAIL.width() + 8, 0, 0, 0)
-        place = "offline: " * moment.offline + moment.video.name * (state.scope != "video")
+        place = moment.video.name * (state.scope != "video")
         if state.showing_kept:
             what = moment.text or moment.query or "Marked by hand"
             details = [what, moment.note or moment.video.name]

@@ -1,6 +1,7 @@
 """The left panel: results or kept moments, and what can be done with the selected one."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Final
 
 from PySide6.QtWidgets import QLineEdit, QTabBar
@@ -8,9 +9,11 @@ from PySide6.QtWidgets import QLineEdit, QTabBar
 from ranet.gui.controllers.main import Controller
 from ranet.gui.pane import Pane
 from ranet.gui.state import Topic, ViewerState
+from ranet.gui.views.dialogs import ask_to_relink
 from ranet.gui.views.library_panel import LibraryPanel
 from ranet.gui.views.moment_list import MomentList
 from ranet.gui.views.widgets import Panel, button, column, label, row
+from ranet.results import Moment
 
 TABS: Final = ("results", "kept", "library")
 
@@ -31,22 +34,38 @@ class ResultsPanel(Panel):
         self.note = QLineEdit(placeholderText="A note on this moment")
         self.note.setAccessibleName("Note")
         self.note.setAcceptDrops(False)
-        self.note.editingFinished.connect(lambda: controller.editor.set_note(self.note.text()))
+        self.note.editingFinished.connect(self._save_note)
         self.note.returnPressed.connect(self.focus)
         self.keep = button("Keep", self._keep_or_remove, "small")
         self._export = button("Export…", on_export, "small")
+        self.missing = label(wrap=True)
+        self.locate = button("Locate…", partial(ask_to_relink, self, controller), "small")
+        self._note_key: int | None = None
+        """The kept moment that the note box shows."""
         self.setMinimumWidth(280)
-        self._moments = column(self.hint, (self.list, 1), self.note, row(self.keep, self._export))
+        self._moments = column(
+            self.hint,
+            (self.list, 1),
+            self.missing,
+            self.note,
+            row(self.locate, self.keep, self._export),
+        )
         self.fill(self._tabs, (self._moments, 1), (self.library, 1))
         self._state.watch(self._draw, Topic.RESULT, Topic.STATUS, Topic.KEPT, Topic.SELECTION)
 
     def focus(self) -> None:
-        self._controller.editor.set_note(self.note.text())
+        self._save_note()
         self.list.setFocus()
 
     def write_note(self) -> None:
         self._controller.editor.keep()
         self.note.setFocus()
+
+    def _save_note(self) -> None:
+        """A note goes to the moment that it was typed for, whichever is selected by now."""
+        if self.note.isModified():
+            self.note.setModified(False)
+            self._controller.editor.set_note(self._note_key, self.note.text())
 
     def _keep_or_remove(self) -> None:
         if self._state.kept_key in self._state.kept:
@@ -56,6 +75,8 @@ class ResultsPanel(Panel):
 
     def _draw(self) -> None:
         state = self._state
+        if state.kept_key != self._note_key:
+            self._save_note()
         self._tabs.setCurrentIndex(TABS.index(state.tab))
         self._moments.setHidden(state.tab == "library")
         self.library.setHidden(state.tab != "library")
@@ -68,8 +89,19 @@ class ResultsPanel(Panel):
         self.keep.setEnabled(is_kept or state.selection is not None)
         self._export.setEnabled(bool(state.selection or state.listed))
         self.note.setVisible(is_kept)
-        if not self.note.hasFocus():
-            self.note.setText(state.selection.note if state.selection else "")
+        kept = state.kept_moment
+        if state.kept_key != self._note_key or not self.note.hasFocus():
+            self._note_key = state.kept_key
+            self.note.setText(kept.note if kept else "")
+        self.missing.setText(_describe_missing(kept) if kept else "")
+        for widget in (self.missing, self.locate):
+            widget.setVisible(bool(kept and kept.missing))
+
+
+def _describe_missing(moment: Moment) -> str:
+    if moment.offline:
+        return f"{moment.video.name} is offline. Plug in its drive, or locate a copy."
+    return f"The footage of {moment.video.name} has moved or changed. Locate it, or add its folder."
 
 
 def describe_status(state: ViewerState, pane: Pane) -> str:

@@ -86,7 +86,7 @@ class Timeline(TimePlot):
         for lane, pane in enumerate(state.panes):
             self._draw_pane(painter, pane, lane)
         for moment in state.kept.values():
-            if moment.video == state.video:
+            if state.main.shows(moment):
                 bar = self._box(moment.span, strip.top(), 4).adjusted(-1, 0, 1, 0)
                 painter.fillRect(bar, QColor(colours.selected))
         if state.hovered:

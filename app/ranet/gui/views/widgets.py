@@ -50,12 +50,25 @@ def switch(text: str, on_click: Callable[[], object], tip: str) -> QPushButton:
 
 
 def confirm(parent: QWidget, question: str) -> bool:
+    return _question_box(parent, question).exec() == QMessageBox.StandardButton.Yes
+
+
+def ask(parent: QWidget, question: str, on_yes: Callable[[], None]) -> None:
+    """Like `confirm`, but return at once, for a question that an answer from the worker raises."""
+    box = _question_box(parent, question)
+    box.setDefaultButton(QMessageBox.StandardButton.No)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.button(QMessageBox.StandardButton.Yes).clicked.connect(lambda: on_yes())
+    box.open()
+
+
+def _question_box(parent: QWidget, question: str) -> QMessageBox:
     answers = QMessageBox.StandardButton
     box = QMessageBox(
         QMessageBox.Icon.Question, "RaNet Search", question, answers.Yes | answers.No, parent
     )
     box.setTextFormat(Qt.TextFormat.PlainText)
-    return box.exec() == answers.Yes
+    return box
 
 
 def picker(name: str, letters: int, on_pick: Callable[[int], object]) -> QComboBox:
