@@ -20,6 +20,7 @@ from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
 from ranet.results import Moment, SearchResult
 from ranet.search.request import MAX_TOP, Example, Request, check_query, paths_of
+from ranet.store import disk_errors
 from ranet.timecode import format_span
 from ranet_core import RanetError
 from ranet_core.files import read_text
@@ -129,7 +130,8 @@ def _prepare(library: Library, paths: list[str], features: Path | None) -> tuple
         )
         failed = [report_problem(result) for result in results]
         if not all(failed):
-            library.models.install([library.model.text_weights.name], on_progress=on_progress)
+            with disk_errors((weights := library.model.text_weights).folder):
+                weights.download(on_progress)
     return sum(failed), not all(failed)
 
 

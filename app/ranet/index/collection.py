@@ -122,6 +122,8 @@ class Collection:
                 return None
             self.look_at((e for e in self.catalogue.entries([path]) if e.drive != drive), drives)
             self._follow(entry, drives)
+            if is_unnamed(drive) and self.catalogue.drives().get(drive):
+                Drives(self.catalogue).note_other_mounts(drive)  # Its samples now tell more.
         return entry
 
     def video_id(self, path: Path, sure: bool = False) -> str:

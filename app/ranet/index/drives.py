@@ -9,13 +9,14 @@ import sys
 import uuid
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import psutil
 
-from ranet.identity import Stamp
+from ranet.identity import KnownFile, Stamp
 from ranet.store.catalogue import Catalogue, Drive, Entry
+from ranet_core import RanetError
 
 SYSTEM = "system"
 """The name of the drives of the system and of the user's home, which are never swapped."""
@@ -153,7 +154,20 @@ def is_unnamed(drive: Drive) -> bool:
 
 
 def _is_at(entry: Entry, path: Path | None) -> bool:
-    return path is not None and entry.file.stamp.has_size_and_time_of(Stamp.at(path))
+    """Two cameras of one make may give their first clips the same name, size and time."""
+    was, now = entry.file.stamp, Stamp.at(path) if path else None
+    if not (path and now and was.has_size_and_time_of(now)):
+        return False
+    if was.vouches_for(now) or not entry.file.sample:
+        return True
+    return _sample(path, now) == entry.file.sample
+
+
+@lru_cache(1024)
+def _sample(path: Path, stamp: Stamp) -> str:
+    with suppress(RanetError):
+        return KnownFile.read(path).sample
+    return ""
 
 
 def _carried(path: Path, old_mount: Path, new_mount: Path) -> Path | None:

@@ -68,6 +68,10 @@ class Indexer:
             path, lambda entry, report: self.run_steps(entry, report, plan), on_progress, is_named
         )
 
+    def carry_on(self, path: Path, on_progress: OnProgress, speech: bool = False) -> IndexResult:
+        """Index one file that the user did not name just now, so a removed one stays out."""
+        return succeeded(path, self.index(path, on_progress, Plan(speech)))
+
     def run_steps(self, entry: Entry, on_progress: OnProgress, plan: Plan) -> IndexResult:
         did_work, seconds, warnings = False, None, list[str]()
         for step in self._steps_for(plan.speech):

@@ -8,7 +8,6 @@ from feature_extractors.speech import Line
 from ranet.export import export_moments
 from ranet.export.destination import InTheWayError
 from ranet.export.figure import save_score_map
-from ranet.index.indexer import Plan, succeeded
 from ranet.models.inventory import Inventory
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
 from ranet.search.request import Request
@@ -93,7 +92,7 @@ class Index(Job[IndexResult]):
             return library.use_features(self.video, self.features)
         if self.is_asked:
             return library.add(self.video, on_progress)[0]
-        return succeeded(self.video, library.indexer.index(self.video, on_progress, Plan()))
+        return library.indexer.carry_on(self.video, on_progress)
 
 
 @dataclass(frozen=True)
@@ -102,9 +101,7 @@ class Transcribe(Job[IndexResult]):
     video: Path
 
     def run(self, library: "Library", on_progress: OnProgress) -> IndexResult:
-        return succeeded(
-            self.video, library.indexer.index(self.video, on_progress, Plan(speech=True))
-        )
+        return library.indexer.carry_on(self.video, on_progress, speech=True)
 
 
 @dataclass(frozen=True)
