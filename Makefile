@@ -1,11 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run check test lint
 
 run: .venv/.run
 	@if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then sh scripts/system_packages.sh run || true; fi
 	@$(BIN)/ranet $(ARGS)
+
+# With an empty hub and no screen, a test that needs either fails here until it is marked as heavy.
+check: lint
+	HF_HUB_CACHE=.venv/no-models HF_ENDPOINT=none: QT_QPA_PLATFORM=none OMP_NUM_THREADS=1 \
+		$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'not heavy' $(ARGS)
 
 test: lint
 	sh scripts/with_display.sh $(BIN)/pytest $(ARGS)

@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -18,13 +21,18 @@ from ranet.home import Home
 from ranet.models import ModelManager
 from ranet.models.card import Card, save_model
 from ranet.models.presets import load_preset
+from ranet_core import fingerprint
 from ranet_resources import SAMPLE_VIDEO
-from stand_in import load as load_stand_in
+from stand_in import install as install_stand_in
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Run the window's tests last: PyTorch's compiler crashes on import once Qt has loaded Mesa."""
     items.sort(key=lambda item: "gui" in item.path.parts)
+    for item in items:
+        if not {"siglip", "seeded", "checkpoint", "qapp", "qtbot"}.isdisjoint(item.fixturenames):
+            item.add_marker("heavy")
 
 
 @pytest.fixture(autouse=True)
@@ -72,9 +80,9 @@ def warm_home(indexed_home, home):
 
 
 @pytest.fixture
-def stand_in(warm_home, monkeypatch):
-    """Index with made-up vectors, which is quick."""
-    monkeypatch.setattr("feature_extractors.siglip.load_video", load_stand_in)
+def stand_in(monkeypatch):
+    """Index and search with made-up vectors, which is quick and needs no weights."""
+    install_stand_in(monkeypatch.setattr)
 
 
 @pytest.fixture
@@ -159,3 +167,33 @@ def sample_library(indexed_home):
     """For tests that only search."""
     with Library(indexed_home) as library:
         yield library
+
+
+@pytest.fixture
+def all_large(monkeypatch):
+    """Treat every file as a large one, whose sample is only its two ends."""
+    for name, value in {"WHOLE_UP_TO_BYTES": 200, "BLOCKS": 2, "BLOCK_BYTES": 64}.items():
+        monkeypatch.setattr(fingerprint, name, value)
+
+
+@pytest.fixture
+def mount():
+    """Give a function that mounts something at a folder, or with nothing to mount unmounts it."""
+    if sys.platform != "linux" or os.geteuid() != 0:
+        pytest.skip("Mounting needs root on Linux.")
+    mounted = []
+
+    def run(place, *what):
+        if not what:
+            subprocess.run(["umount", "-l", place], check=True)
+            mounted.remove(place)
+            return place
+        place.mkdir(parents=True, exist_ok=True)
+        if subprocess.run(["mount", *what, place]).returncode:
+            pytest.skip("Mounting is not allowed here.")
+        mounted.append(place)
+        return place
+
+    yield run
+    for place in reversed(mounted):
+        subprocess.run(["umount", "-l", place])

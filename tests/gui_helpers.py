@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMessageBox
 
 PATIENCE = 180_000
 LEFT = Qt.MouseButton.LeftButton
@@ -25,3 +26,15 @@ def press(window, *keys):
     for key in keys:
         combination = QKeySequence(key)[0]
         QTest.keyClick(window.windowHandle(), combination.key(), combination.keyboardModifiers())
+
+
+def answer_question(qtbot, window, answer):
+    """Wait for a question, click one of its buttons, and return its text."""
+
+    def shown():
+        return [box for box in window.findChildren(QMessageBox) if box.isVisible()]
+
+    qtbot.waitUntil(lambda: bool(shown()), timeout=PATIENCE)
+    text = shown()[0].text()
+    shown()[0].button(answer).click()
+    return text

@@ -1,11 +1,14 @@
 """Small things that several test modules share."""
 
+import os
 from bisect import bisect_right
 
 import av
 import numpy as np
 
+from feature_extractors.video import VideoReader
 from make_awkward_videos import CLIPS, read_stamp
+from ranet_resources import SAMPLE_VIDEO
 
 PLAYABLE = [clip.name for clip in CLIPS]
 
@@ -49,3 +52,35 @@ def write_word_vectors(path, words, seed=0):
     )
     path.write_text("".join(lines), encoding="utf-8")
     return path
+
+
+def still(seconds):
+    """Return a frame of the sample."""
+    with VideoReader(SAMPLE_VIDEO) as video:
+        return video.frame_at(seconds).rgb()
+
+
+def raw_video(shade, ends=0):
+    """Return three raw frames, of which `shade` changes only the middle one."""
+    frames = (b"FRAME\n" + bytes([n]) * 256 + b"\x80" * 128 for n in (ends + 20, shade, ends + 20))
+    return b"YUV4MPEG2 W16 H16 F1:1 Ip A1:1 C420jpeg\n" + b"".join(frames)
+
+
+def write_raw(path, shade, ends=0):
+    """Write such a video. All have one size, and one modification time too."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(raw_video(shade, ends))
+    os.utime(path, ns=(10**18, 10**18))
+    return path
+
+
+def states(library):
+    """Let a library look at the disk, and return each video's state by name."""
+    library.refresh()
+    return {each.video.name: each.state for each in library.listing().videos}
+
+
+def caught_up(library):
+    library.refresh()
+    list(library.update())
+    return states(library)

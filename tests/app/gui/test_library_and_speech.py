@@ -5,16 +5,10 @@ import shutil
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 
-from feature_extractors.video import VideoReader
 from gui_helpers import LEFT, PATIENCE, press, search
-from helpers import write_video
+from helpers import still, write_video
 from ranet.gui.images import to_image
 from ranet_resources import SAMPLE_VIDEO
-
-
-def still(seconds):
-    with VideoReader(SAMPLE_VIDEO) as video:
-        return video.frame_at(seconds).rgb()
 
 
 def answered(qtbot, window):

@@ -6,9 +6,10 @@ import os
 import pytest
 from PySide6.QtCore import QPoint, QProcess
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QMessageBox
 
 from feature_extractors.video import VideoReader
-from gui_helpers import LEFT, PATIENCE, press, search
+from gui_helpers import LEFT, PATIENCE, answer_question, press, search
 from ranet import Library
 from ranet_resources import SAMPLE_VIDEO
 
@@ -102,3 +103,13 @@ def test_a_dead_worker_is_restarted_and_quitting_leaves_none(qtbot, searched):
     assert process.state() == QProcess.ProcessState.NotRunning
     with pytest.raises(ProcessLookupError):
         os.kill(worker, 0)
+
+
+def test_replacing_a_file_needs_a_yes(qtbot, searched, tmp_path):
+    (path := tmp_path / "project.json").write_text("mine")
+    for answer in (QMessageBox.StandardButton.No, QMessageBox.StandardButton.Yes):
+        assert path.read_text() == "mine"
+        searched.controller.exporter.export(searched.state.main.moments, path, "json")
+        assert "project.json" in answer_question(qtbot, searched, answer)
+    qtbot.waitUntil(lambda: "Saved" in searched.state.notice, timeout=PATIENCE)
+    assert json.loads(path.read_text())[0]["query"] == "a sleepy cat"

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from helpers import states
 from ranet import Library, Moment, RanetError
 from ranet.index import collection
 from stand_in import write_ramp
@@ -25,11 +26,6 @@ def library(folder):
     with Library() as library:
         library.add(folder)
         yield library
-
-
-def states(library):
-    library.refresh()
-    return {each.video.name: each.state for each in library.listing().videos}
 
 
 def hits(library, within=None):
@@ -76,12 +72,6 @@ def test_an_unplugged_drive_stays_and_a_deleted_video_goes(library, folder, monk
     monkeypatch.setattr(collection, "GRACE_SECONDS", -1)
     library.refresh()
     assert len(list(library.home.index.rglob("whole.*"))) == 1
-
-
-def test_an_empty_mount_point_is_offline(library, folder, monkeypatch):
-    shutil.rmtree(folder / "day 1")
-    monkeypatch.setattr(os.path, "ismount", lambda path: False)
-    assert states(library) == {"a.mp4": "offline", "b.mp4": "offline"}
 
 
 def test_removing_frees_space_and_leaves_the_file(ranet, library, folder):

@@ -1,10 +1,14 @@
 """Coarse to fine."""
 
+from concurrent.futures import CancelledError
+
 import numpy as np
 import pytest
 
+from feature_extractors import siglip
+from helpers import states
 from ranet import Library, Moment, RanetError
-from stand_in import write_ramp
+from stand_in import load_opposite, write_ramp
 
 
 def test_a_long_video_is_searchable_at_once_and_refined_where_asked(stand_in, tmp_path):
@@ -47,3 +51,43 @@ def test_a_file_that_is_still_being_written_is_not_called_whole(stand_in, tmp_pa
             library.add(video, finish_writing)
         library.refresh()
         assert [result.duration_seconds for result in library.update()] == [100]
+
+
+def test_features_with_other_settings_answer_until_they_are_remade(stand_in, tmp_path, monkeypatch):
+    video, answers = write_ramp(tmp_path / "a.mp4", 70), []
+    Library().add(video)
+    old = Library().features(video).vectors
+    monkeypatch.setitem(siglip.SETTINGS, "code", "next")
+    monkeypatch.setattr(siglip, "load_video", load_opposite)
+    library = Library()
+    assert library.add(video)[0].status == "unchanged", "no search waits for it"
+    assert (states(library), library.waiting()) == ({"a.mp4": "ready"}, [video])
+
+    def ask_then_cancel(progress):
+        if progress.done > 40:
+            answers.append((library.find("anything").notes, library.features(video).vectors))
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        list(library.update(ask_then_cancel))
+    assert answers[0][0] == ()
+    np.testing.assert_array_equal(answers[0][1], old)
+    before = library.find("anything").scores[video].relevance
+    assert [result.status for result in library.update()] == ["indexed"]
+    np.testing.assert_array_equal(library.features(video).vectors, -old)
+    assert not np.array_equal(library.find("anything").scores[video].relevance, before)
+    assert library.waiting() == []
+
+
+def test_one_video_never_mixes_two_precisions(stand_in, tmp_path, monkeypatch):
+    def cancel(progress):
+        if progress.done > 40:
+            raise CancelledError
+
+    video = write_ramp(tmp_path / "a.mp4", 70)
+    with pytest.raises(CancelledError):
+        Library().add(video, cancel)
+    begun = Library().features(video).vectors
+    monkeypatch.setattr(siglip, "load_video", load_opposite)
+    Library().add(video)
+    np.testing.assert_array_equal(Library().features(video).vectors[:32], -begun)

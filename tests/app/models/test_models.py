@@ -100,3 +100,17 @@ def test_the_papers_model_explains_itself_by_attention(paper_model, tmp_path):
     words, weights = zip(*explanation.words, strict=True)
     assert (words, explanation.attention.shape) == (("the", "red", "door"), (2, 16))
     assert (sum(weights), explanation.attention.sum()) == pytest.approx((1, 1), abs=1e-4)
+
+
+def test_removing_a_model_leaves_what_the_user_put_beside_it(ranet, checkpoint, home, tmp_path):
+    models = home / "user" / "models"
+    for name in ("mine", "linked"):
+        Library().models.import_checkpoint(checkpoint(VGG), name)
+    (models / "mine" / "notes.txt").write_text("what worked")
+    status, _, err = ranet("models", "remove", "mine")
+    assert (status, "notes.txt" in err) == (0, True)
+    assert [path.name for path in (models / "mine").iterdir()] == ["notes.txt"]
+    (models / "linked").symlink_to((models / "linked").rename(tmp_path / "elsewhere"))
+    assert ranet("models", "remove", "linked")[0] == 0
+    assert (tmp_path / "elsewhere" / "model.safetensors").exists()
+    assert Library().models.names() == ["default"]

@@ -61,6 +61,7 @@ def test_training_from_the_command_line(ranet, dataset, home):
     scores = json.loads(ranet(*measure)[1])
     assert (scores["queries"], scores["R1@0.5"] > 80) == (30, True)
     assert json.loads(ranet(*measure, "--padded-batches")[1]) != scores
+    assert Library().models.remove("colours") == [], "all that training wrote is known as ours"
 
 
 def test_resuming_mid_epoch_is_exact(dataset, tmp_path, monkeypatch):
@@ -83,6 +84,7 @@ def test_resuming_mid_epoch_is_exact(dataset, tmp_path, monkeypatch):
     torch.testing.assert_close(last_weights(resumed), last_weights(unbroken), atol=0, rtol=0)
 
 
+@pytest.mark.heavy
 def test_two_processes_train_as_one_does(dataset, home):
     # 27 queries in batches of 13 leave one process without work in the last step.
     alone = research.train(name="alone", preset="small", epochs=1, batch_size=13, **dataset)

@@ -6,16 +6,11 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from feature_extractors.video import VideoReader
 from feature_extractors.video.thumbnails import correlation_with, thumbnail
+from helpers import still
 from ranet import Example, Library, Moment
 from ranet_core import Snippets
 from ranet_resources import SAMPLE_VIDEO
-
-
-def still(seconds):
-    with VideoReader(SAMPLE_VIDEO) as video:
-        return video.frame_at(seconds).rgb()
 
 
 def test_a_cropped_sideways_photo_finds_its_shot(ranet, sample_home, tmp_path):

@@ -108,10 +108,15 @@ def test_speech_alone_takes_words_in_any_order(library):
     assert spans(library.find("results discuss", only="speech")) == [(19, 22)]
 
 
-@pytest.mark.parametrize("query", ["a cat", "a cup of coffee", "quarterly results"])
-def test_subtitles_leave_picture_results_unchanged(library, sample_library, query):
-    before, after = sample_library.find(query), library.find(query, only="picture")
-    assert (spans(after), after.match) == (spans(before), before.match)
+@pytest.mark.parametrize(("query", "said"), [("a cat", [(1, 2)]), ("a cup of coffee", [])])
+def test_subtitles_leave_picture_results_unchanged(video, sample_library, query, said):
+    video.with_suffix(".srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nLook, a cat!\n")
+    with Library() as library:
+        library.add(video)
+        before, after = sample_library.find(query), library.find(query, video, top=5 + len(said))
+    assert [m.span for m in after if m.source == "speech"] == said
+    pictures = [(m.span, m.score) for m in after if m.source == "picture"]
+    assert (pictures, after.match) == ([(m.span, m.score) for m in before], before.match)
 
 
 def test_an_edited_or_deleted_sidecar_is_picked_up(ranet, video):

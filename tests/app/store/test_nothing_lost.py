@@ -1,22 +1,21 @@
+import json
 import os
-import shutil
-import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from helpers import states, write_raw
 from ranet import Library, Moment, RanetError
-from ranet_resources import SAMPLE_VIDEO
 from stand_in import write_ramp
 
 TESTS = Path(__file__).parents[2]
 
 
+@pytest.mark.heavy
 @pytest.mark.skipif(sys.platform == "win32", reason="It forks.")
 def test_kills_and_a_full_disk_at_any_point(stand_in, tmp_path):
     done, long = write_ramp(tmp_path / "done.mp4", 9, 200), write_ramp(tmp_path / "long.mp4", 310)
@@ -26,7 +25,7 @@ def test_kills_and_a_full_disk_at_any_point(stand_in, tmp_path):
         calm.add(long)
         expected = calm.features(long).vectors
     script = Path(__file__).with_name("interrupted.py")
-    command = [sys.executable, script, long, tmp_path / "start", tmp_path / "runs"]
+    command = [sys.executable, script, tmp_path / "start", tmp_path / "runs", long]
     subprocess.run(command, check=True, env={**os.environ, "PYTHONPATH": str(TESTS)})
 
     resumed_at = set()
@@ -45,9 +44,14 @@ def test_kills_and_a_full_disk_at_any_point(stand_in, tmp_path):
 
 def test_two_libraries_index_one_video_once(stand_in, tmp_path):
     video = write_ramp(tmp_path / "long.mp4", 310)
+
+    def has_extracted(_):
+        reports = []
+        assert Library().add(video, reports.append)[0].duration_seconds == 310
+        return any(report.task == "Indexing long.mp4" for report in reports)
+
     with ThreadPoolExecutor(3) as pool:
-        results = pool.map(lambda _: Library().add(video)[0].status, range(3))
-    assert sorted(results) == ["indexed", "unchanged", "unchanged"]
+        assert sorted(pool.map(has_extracted, range(3))) == [False, False, True]
 
 
 @pytest.mark.parametrize(
@@ -72,23 +76,36 @@ def test_a_damaged_feature_file_is_noticed_and_rebuilt(stand_in, home, tmp_path,
     assert file.read_bytes() == original
 
 
-@pytest.mark.parametrize("name", ["index/catalogue", "index/speech", "user/kept"])
-def test_a_newer_store_is_refused_untouched(home, name):
-    Library().kept.put(Moment(SAMPLE_VIDEO, 0, 1))
-    with closing(sqlite3.connect(home / f"{name}.sqlite3")) as database:
-        database.execute("PRAGMA user_version = 99")
-    before = {path: path.read_bytes() for path in home.rglob("*.*")}
-    with pytest.raises(RanetError, match="newer"):
-        Library().kept.all()
-    assert {path: path.read_bytes() for path in home.rglob("*.*")} == before
+def test_a_read_only_home_is_searched_and_says_what_it_cannot_do(
+    ranet, stand_in, home, tmp_path, mount
+):
+    gone, video = (write_raw(tmp_path / "footage" / f"{n}.y4m", 50 * n) for n in (1, 2))
+    Library().add(video.parent)
+    Library().kept.put(Moment(video, 0, 1))
+    mount(home, "-o", "bind,ro", home)
+    gone.unlink()
+    renamed = video.rename(video.with_name("renamed.y4m"))
+    for place in ([], [video.parent]):
+        status, out, _ = ranet("find", "anything", *place, "--json")
+        assert (status, {m["video"] for m in json.loads(out)["moments"]}) == (0, {str(renamed)})
+    library = Library()
+    assert library.kept.all()[1].video == renamed
+    for change in (
+        lambda: library.remove(video.parent),
+        lambda: library.kept.put(Moment(renamed, 1, 2)),
+        lambda: library.add(write_raw(gone, 222)),
+    ):
+        with pytest.raises(RanetError, match=r"(?i)read-only"):
+            change()
 
 
-def test_a_store_of_format_1_opens_whole(warm_home):
-    shutil.copytree(TESTS / "fixtures" / "store_format_1", warm_home, dirs_exist_ok=True)
-    with Library() as library:
-        (kept,) = library.kept.all().values()
-        assert (kept.start_seconds, kept.query, kept.note) == (18, "a cat", "For the opening")
-        assert [folder.name for folder in library.listing().folders] == ["footage"]
-        assert [(m.start_seconds, m.offline) for m in library.find("a cat", top=1)] == [(18, True)]
-        assert library.find('"lift off"')[0].text == "We have lift-off."
-        assert library.add(SAMPLE_VIDEO)[0].status == "unchanged"
+def test_a_video_can_be_removed_from_a_full_disk(stand_in, home, tmp_path, mount):
+    mount(home, "-t", "tmpfs", "-o", "size=1m", "none")
+    (video := write_raw(tmp_path / "talk.y4m", 50)).with_suffix(".srt").write_text(
+        "1\n00:00:00,100 --> 00:00:00,900\nHello\n"
+    )
+    Library().add(video)
+    with pytest.raises(OSError, match="No space"):
+        (home / "filler").write_bytes(bytes(2**20))
+    assert Library().remove(video) == 1
+    assert (states(Library()), list(home.rglob("whole.*"))) == ({}, [])

@@ -1,0 +1,234 @@
+"""The one rule: a bad file fails alone, an interrupted step is done again, a removal sticks."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import CancelledError
+from pathlib import Path
+
+import psutil
+import pytest
+
+from helpers import caught_up, states, write_raw
+from ranet import Library, RanetError
+from ranet.index import decoder
+from ranet.store.words import WordStore
+from ranet_resources import SAMPLE_VIDEO
+from stand_in import write_ramp
+
+CUE = "1\n00:00:00,100 --> 00:00:00,900\nThe results are in\n"
+
+
+@pytest.fixture
+def library(stand_in):
+    return Library()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for shade, name in enumerate(("a", "day 2/private", "z")):
+        write_raw(tmp_path / "footage" / f"{name}.y4m", 50 * shade + 20)
+    return tmp_path / "footage"
+
+
+def stored_files(library):
+    return [
+        path
+        for path in library.home.index.rglob("*")
+        if path.is_file() and "sqlite" not in path.name
+    ]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Its signals differ.")
+def test_whatever_a_file_does_it_fails_alone(library, folder):
+    causes = {
+        "crashes": "the decoder crashed (Segmentation fault",
+        "is killed": "perhaps for lack of memory",
+        "exits": "the decoder crashed (status 0)",
+        "divides": "ZeroDivisionError: division by zero",
+        "is too large": "MemoryError",
+        "has bad sectors": "Input/output error",
+    }
+    for shade, name in enumerate(causes):
+        write_raw(folder / f"{name}.y4m", shade, ends=9)
+    results = {result.video.stem: result for result in library.add(folder)}
+    assert [results[name].status for name in ("a", "private", "z")] == ["indexed"] * 3
+    listed = {each.video.stem: each.error for each in library.listing().videos}
+    for name, cause in causes.items():
+        assert (results[name].status, results[name].error) == ("failed", listed[name])
+        assert cause in listed[name].split(f"{name}.y4m: ")[1]
+    library.refresh()
+    assert list(library.update()) == [], "none is tried again until it changes"
+
+
+def test_an_error_in_a_later_step_fails_the_file_and_leaves_its_picture(
+    library, folder, monkeypatch
+):
+    monkeypatch.setattr(WordStore, "put", lambda *_: [][0])
+    assert {result.status for result in library.add(folder)} == {"failed"}
+    assert "IndexError" in library.listing().videos[0].error
+    assert library.find("anything").moments
+
+
+@pytest.mark.parametrize("error", [RanetError("mine"), OSError(5, "mine"), CancelledError()])
+def test_whatever_the_callback_raises_is_a_cancel_and_no_failure(library, folder, error):
+    def cancel(progress):
+        raise error
+
+    with pytest.raises(type(error)) as raised:
+        library.add(folder, cancel)
+    assert (raised.value, set(states(library).values())) == (error, {"waiting"})
+
+
+def test_a_video_is_not_ready_until_its_subtitles_are_read(library, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    (video := write_raw(tmp_path / "talk.y4m", 50)).with_suffix(".srt").write_text(CUE)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(WordStore, "put", interrupt)
+        library.add(video)
+    assert [each.state for each in library.listing().videos] == ["waiting"]
+    assert caught_up(library) == {"talk.y4m": "ready"}
+    assert library.find('"the results"').found
+
+
+@pytest.mark.parametrize("task", ["Indexing", "Checking"])
+@pytest.mark.parametrize("what", ["video", "folder"])
+def test_a_removal_during_indexing_sticks(library, all_large, tmp_path, task, what):
+    (tmp_path / "footage").mkdir()
+    video, removed = write_ramp(tmp_path / "footage" / "long.mp4", 70), []
+
+    def remove(progress):
+        if (
+            progress.task.startswith(task)
+            and (progress.done > 40 or task == "Checking")
+            and not removed
+        ):
+            removed.append(Library().remove(video if what == "video" else video.parent))
+
+    assert (library.add(video.parent, remove), removed) == ([], [1])
+    assert (caught_up(library), stored_files(library)) == ({}, [])
+
+
+def test_a_video_removed_while_it_waits_its_turn_is_passed_over(library, folder):
+    results = library.add_each([folder])
+    next(results)
+    library.remove(folder / "z.y4m")
+    assert [result.video.name for result in results] == ["private.y4m"]
+    assert "z.y4m" not in caught_up(library)
+
+
+@pytest.mark.parametrize("is_indexed", [True, False])
+@pytest.mark.parametrize("what", ["day 2/private.y4m", "day 2"])
+def test_a_removal_outlasts_searches_and_renames(ranet, library, folder, what, is_indexed):
+    library.add(folder) if is_indexed else library.enqueue([folder])
+    library.remove(folder / what)
+    assert ranet("find", "anything", folder)[0] == 0
+    assert ranet("find", "anything", folder.parent)[0] == 0
+    (folder / "day 2" / "private.y4m").rename(folder / "day 2" / "renamed.y4m")
+    assert set(caught_up(library)) == {"a.y4m", "z.y4m"}
+    assert ranet("index", folder)[0] == 0
+    assert states(library)["renamed.y4m"] == "ready"
+
+
+def test_a_removed_folder_stays_shut_but_for_what_is_added_again(library, folder):
+    library.add(folder)
+    library.remove(folder / "day 2")
+    write_raw(folder / "day 2" / "later.y4m", 200)
+    library.add(write_raw(folder / "day 2" / "wanted" / "b.y4m", 210).parent)
+    write_raw(folder / "day 2" / "wanted" / "c.y4m", 220)
+    assert set(states(library)) == {"a.y4m", "z.y4m", "b.y4m", "c.y4m"}
+
+
+def test_a_video_added_alone_and_removed_stays_out_of_a_search_of_its_folder(
+    ranet, library, folder
+):
+    library.add(folder / "a.y4m")
+    library.remove(folder / "a.y4m")
+    out = ranet("find", "anything", folder, "--json", "--top", 99)[1]
+    assert {Path(m["video"]).name for m in json.loads(out)["moments"]} == {
+        "private.y4m",
+        "z.y4m",
+    }
+
+
+@pytest.mark.parametrize("by_another", [False, True])
+def test_a_removed_video_is_not_searched_through_supplied_features(library, folder, by_another):
+    library.add(folder)
+    library.use_features(video := folder / "a.y4m", features := library.features(video))
+    (Library() if by_another else library).remove(video)
+    assert video not in {moment.video for moment in library.find("anything", top=99)}
+    library.use_features(video, features)
+    assert video in {moment.video for moment in library.find("anything", top=99)}
+
+
+def test_a_removal_that_was_cut_short_is_finished_by_the_next_refresh(library, folder, monkeypatch):
+    library.add(folder)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(shutil, "rmtree", lambda *_, **__: sys.exit())
+        library.remove(folder)
+    assert (states(library), stored_files(library)) == ({}, [])
+
+
+def test_an_empty_name_is_not_the_current_folder(ranet, library, folder, monkeypatch):
+    library.add(folder)
+    monkeypatch.chdir(folder)
+    for command in (["library", "remove"], ["index"], ["find", "anything"]):
+        status, _, err = ranet(*command, "")
+        assert (status > 0, "empty" in err) == (True, True)
+    with pytest.raises(RanetError, match="empty"):
+        library.remove("")
+    assert len(states(library)) == 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Its signals differ.")
+def test_no_decoder_outlives_its_library_or_its_parent(library, folder):
+    decoder.stop_idle_children()
+    before = set(psutil.Process().children())
+    library.add(folder)
+    assert len(set(psutil.Process().children()) - before) == 1
+    library.close()
+    assert set(psutil.Process().children()) <= before
+
+    work = """if True:
+        import os, time
+        from ranet.index import decoder
+        print(decoder.call(os.getpid), flush=True)
+        decoder.call(time.sleep, 600)
+    """
+    with subprocess.Popen([sys.executable, "-c", work], stdout=subprocess.PIPE) as parent:
+        child = psutil.Process(int(parent.stdout.readline()))
+        parent.send_signal(signal.SIGKILL)
+    psutil.wait_procs([child], 3, lambda _: None)
+    assert not child.is_running() or child.status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize("reader", ["sound", "subtitles"])
+def test_a_failing_drive_is_not_the_end_of_a_track(awkward, tmp_path, reader):
+    """The system itself fails one read, late in the file."""
+    video = SAMPLE_VIDEO if reader == "sound" else awkward[0] / "subtitles.mkv"
+    work = """if True:
+        import sys, pathlib
+        from feature_extractors.speech.subtitles import read_embedded
+        from feature_extractors.video.reader import read_info
+        from feature_extractors.video.sound import read_sound
+        info, video = read_info(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv[2])
+        is_sound = sys.argv[3] == "sound"
+        list(read_sound(video, 0, 0, 8000) if is_sound else read_embedded(video, info))
+    """
+    copy, log = shutil.copy(video, tmp_path), tmp_path / "calls"
+    strace = ["strace", "-o", log, "-P", copy, "-e", "trace=read"]
+    if not shutil.which("strace") or subprocess.run([*strace, "true"]).returncode:
+        pytest.skip("strace cannot run here.")
+    command = [sys.executable, "-c", work, video, copy, reader]
+    subprocess.run([*strace, *command], check=True)
+    last = sum(
+        line.startswith("read") and not line.endswith("= 0")
+        for line in log.read_text().splitlines()
+    )
+    failing = [*strace, "-e", f"inject=read:error=EIO:when={last}+"]
+    err = subprocess.run([*failing, *command], capture_output=True, text=True).stderr
+    assert f"RanetError: Cannot open {copy}: Input/output error" in err
