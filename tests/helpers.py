@@ -26,9 +26,10 @@ def assert_shows(picture, seconds, facts):
 
 
 def write_video(path, pictures, rate=10, **options):
-    """Encode RGB arrays as H.264."""
+    """Encode RGB arrays as H.264. Left to itself, x264 with AVX-512 gives new bytes each time."""
+    options = {"preset": "veryfast", "x264-params": "cpu-independent=1", **options}
     with av.open(str(path), "w") as out:
-        stream = out.add_stream("libx264", rate=rate, options={"preset": "veryfast", **options})
+        stream = out.add_stream("libx264", rate=rate, options=options)
         for index, picture in enumerate(pictures):
             if index == 0:
                 stream.height, stream.width = picture.shape[:2]

@@ -35,7 +35,10 @@ def test_the_wheel_works_outside_the_checkout(warm_home, tmp_path):
     work = """if True:
         import atexit, sys, ranet.cli, ranet.gui.application
         unwanted = {"transformers", "feature_extractors.siglip.runtime"}
+        started = []
+        sys.addaudithook(lambda event, about: event == "subprocess.Popen" and started.append(about))
         atexit.register(lambda: print(ranet.__file__, len(unwanted & set(sys.modules)), sep="\\n"))
+        atexit.register(lambda: print(sum("decoder.serve" in str(each[1]) for each in started)))
         ranet.cli.launch()
     """
     command = [
@@ -48,12 +51,12 @@ def test_the_wheel_works_outside_the_checkout(warm_home, tmp_path):
         "--json",
     ]
     environment = {**os.environ, "PYTHONPATH": str(site)}
-    for unwanted in ("1", "0"):  # Once it is indexed, a search needs no vision tower.
+    for decoders in ("1", "0"):  # Once it is indexed, a search needs no vision tower.
         out = subprocess.check_output(
             command, cwd=tmp_path, env=environment, text=True
         ).splitlines()
         assert json.loads(out[0])["moments"][0]["start"] == 18
-        assert out[1:] == [str(site / "ranet" / "__init__.py"), unwanted]
+        assert out[1:] == [decoders, str(site / "ranet" / "__init__.py"), "0"]
 
 
 def test_doctor_reports_and_notices_a_damaged_library(ranet, sample_home):

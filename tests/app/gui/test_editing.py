@@ -65,6 +65,14 @@ def test_marking_and_keeping(state, editor, tab, keys, expected):
     assert kept_spans() == expected
 
 
+def test_an_in_point_where_playback_stopped_begins_the_next_select(state, editor):
+    play(state, editor, "I10 O15 S P1")
+    state.playhead_seconds = 15 - 1 / state.info.frame_rate
+    editor.mark("start")
+    play(state, editor, "O18 S")
+    assert kept_spans() == [(10, 15), (15, 18)]
+
+
 def test_a_new_select_takes_nothing_from_the_one_before(state, editor):
     state.select(Moment(SAMPLE_VIDEO, 2, 4, 1, "hello", text="Hello", source="speech"))
     play(state, editor, "S")

@@ -40,7 +40,7 @@ def last_weights(folder):
 @pytest.mark.parametrize(("extractor", "weights"), [("i3d-charades",) * 2, ("c3d-fc6", "c3d")])
 def test_the_whole_path_learns(tmp_path, seeded, extractor, weights):
     real, shuffled = prove_learning(
-        tmp_path, extractor, (weights, seeded(weights)), (5, 1, 3), 32, seconds=3, events=2, kinds=2
+        tmp_path, extractor, (weights, seeded(weights)), (6, 2, 3), 32, seconds=3, events=2, kinds=2
     )
     assert real >= 80
     assert shuffled <= 65  # Chance is 50.

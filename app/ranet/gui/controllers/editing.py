@@ -8,7 +8,6 @@ from ranet.home import Home
 from ranet.results import Moment
 from ranet.store.kept import KeptMoments
 from ranet_core import RanetError
-from ranet_core.ranking import temporal_iou
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,8 +61,11 @@ class Editor:
         seconds, duration = float(index / state.info.frame_rate), state.duration_seconds
         whole = Moment(state.video, 0, duration, 0, state.main.query, file=state.main.file)
         old = moment = state.selection or whole
-        # A mark set beyond the other one starts a new span, as in editing programs.
-        if seconds >= old.end_seconds if edge == "start" else seconds <= old.start_seconds:
+        # A mark set beyond the other one starts a new span, as in editing programs. So does an in
+        # point on the last frame, which is where playback stops.
+        sliver = 1.5 / state.info.frame_rate
+        left = old.end_seconds - seconds if edge == "start" else seconds - old.start_seconds
+        if left <= 0 or (edge == "start" and left < sliver < old.end_seconds - old.start_seconds):
             moment = whole
         moment = self._moved(moment, edge, seconds)
         widened, narrower = self._before_widening or (None, old)
@@ -71,7 +73,9 @@ class Editor:
         origin = narrower if widened == old and _holds(old, moment) else old
         self._before_widening = (moment, old) if _holds(moment, old) else None
         is_just_kept = state.kept_key is not None and not state.is_picked
-        if state.selection and temporal_iou(moment.span, origin.span) and not is_just_kept:
+        shared = min(moment.end_seconds, origin.end_seconds) - max(moment.span[0], origin.span[0])
+        is_trim = shared > sliver or _holds(moment, origin)
+        if state.selection and is_trim and not is_just_kept:
             self._commit(before, _with_selection(before, moment))
             return
         fresh = replace(whole, start_seconds=moment.start_seconds, end_seconds=moment.end_seconds)

@@ -3,7 +3,16 @@
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, QUrl
-from PySide6.QtGui import QColor, QDrag, QFont, QGuiApplication, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QColor,
+    QDrag,
+    QFont,
+    QGuiApplication,
+    QImage,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from ranet.gui import theme
@@ -47,6 +56,11 @@ class MomentList(QListWidget):
             zip(rows, self._controller.stills.want("list", 1, stills), strict=True)
         )
         super().paintEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The note box takes room from the list just as a moment is selected."""
+        super().resizeEvent(event)
+        self.scrollTo(self.currentIndex())
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         self._controller.exporter.clip_for_dragging(self.moments[self.currentRow()], self._drag)
