@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,6 +18,7 @@ from ranet.export.formats import FORMATS, choose_format
 from ranet.export.tables import moment_fields
 from ranet.export.timeline import plain
 from ranet.home import absolute
+from ranet.index.decoder import stop_idle_children
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
 from ranet.results import Moment, SearchResult
@@ -122,13 +125,15 @@ def _prepare(library: Library, paths: list[str], features: Path | None) -> tuple
     if not paths:
         library.refresh()
         return 0, True
-    with progress_bars() as on_progress:
+    with progress_bars() as on_progress, ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(import_module, "torch")  # The decoder's process is starting up too.
         results = (
             [library.use_features(paths[0], features)]
             if features
             else library.add_each(paths, on_progress, restore=False)
         )
         failed = [report_problem(result) for result in results]
+        stop_idle_children()  # So that the two towers are not in memory together.
         if not all(failed):
             with disk_errors((weights := library.model.text_weights).folder):
                 weights.download(on_progress)
