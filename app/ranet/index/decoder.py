@@ -140,6 +140,8 @@ def serve() -> None:
     """The child's main loop."""
     requests, replies = take_pipes()
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A shutdown must not look like a bad file.
+    if hasattr(os, "nice"):
+        os.nice(5)  # A query comes before indexing.
     gc.set_threshold(50_000)  # Collecting while PyTorch is imported only costs time.
     inbox = queue.SimpleQueue[Any]()
 

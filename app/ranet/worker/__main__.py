@@ -86,6 +86,9 @@ def main() -> None:
     requests, replies = take_pipes()
     if hasattr(os, "nice"):
         os.nice(10)  # The window and the player come first.
+    # PyTorch's threads would spin while they wait for one that the window or the decoder has
+    # pushed off its core, which makes a query several times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     start_logging(Home.locate(), "worker")
     worker, received = Worker(replies), bytearray()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
