@@ -32,8 +32,9 @@ class Stamp(NamedTuple):
 
     @staticmethod
     def of(status: os.stat_result) -> "Stamp":
-        inode = status.st_ino % 2**63  # SQLite holds no more.
-        return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, inode)
+        numbers = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        # SQLite holds 64 bits, and a camera with a flat battery may date a file beyond them.
+        return Stamp(*((number + 2**63) % 2**64 - 2**63 for number in numbers))
 
     @staticmethod
     def at(path: Path) -> "Stamp | None":

@@ -217,7 +217,7 @@ class Library:
         catalogue, home, words = self._catalogue, self.home, self._words
         reading = Reading(model.encoder, home.cache) if model.encoder else None
         pictures, speech = Pictures(catalogue, home.index, reading), Transcription(words, home)
-        self.model, self._subtitles = model, Subtitles(words)
+        self.model, self._subtitles = model, Subtitles(words, catalogue)
         self._collection = Collection(catalogue, [pictures, self._subtitles, speech], self.kept)
         self.indexer = Indexer(self._collection, pictures, self._subtitles, speech=speech)
         scopes = Scopes(catalogue, home.index, model.encoder)

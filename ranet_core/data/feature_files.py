@@ -1,5 +1,6 @@
 """Ready-made features: `.npy` files, or datasets in an HDF5 file. Each is (snippet, feature)."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -26,6 +27,12 @@ class Provenance(msgspec.Struct, frozen=True):
     decoder: str
     video_id: str
     settings_id: str = ""
+    checksum: str = ""
+    """Of the array as it was written. Version 0.1.0 recorded none."""
+
+
+def checksum_of(array: NDArray[Any]) -> str:
+    return f"{array.dtype} {array.shape} {zlib.crc32(array.tobytes()):08x}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +56,10 @@ class FeatureFile:
         if not np.isfinite(rows).all():
             raise RanetError(f"Cannot use {self}: some of its numbers are NaN or infinite.")
         return rows
+
+    def checksum(self) -> str:
+        with self._array() as array:
+            return checksum_of(np.asarray(array))
 
     @contextmanager
     def _array(self) -> Iterator[Any]:
@@ -84,13 +95,17 @@ def feature_files(path: Path) -> dict[str, FeatureFile]:
 
 
 def read_manifest(folder: Path) -> dict[str, Provenance]:
-    made = {}
+    """Return the latest line for each name."""
+    return {line.name: line for line in manifest_lines(folder)}
+
+
+def manifest_lines(folder: Path) -> list[Provenance]:
+    lines = []
     with suppress(OSError):
         for line in (folder / MANIFEST).read_bytes().splitlines():
             with suppress(msgspec.DecodeError):  # A killed run can leave half a line.
-                entry = msgspec.json.decode(line, type=Provenance)
-                made[entry.name] = entry
-    return made
+                lines.append(msgspec.json.decode(line, type=Provenance))
+    return lines
 
 
 @contextmanager

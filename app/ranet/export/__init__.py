@@ -39,7 +39,7 @@ def export_moments(
     ends, as far as its video goes. Without `overwrite`, the only file that is replaced is an
     unchanged, earlier export.
     """
-    path, moments = absolute(path), list(moments)
+    path, moments = absolute(path), [replace(m, video=absolute(m.video)) for m in moments]
     name = choose_format(path, file_format)
     if not moments:
         raise RanetError(f"Cannot export {path}: there are no moments.")

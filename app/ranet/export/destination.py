@@ -35,6 +35,8 @@ def check_destinations(
     for path in paths:
         if not os.path.isdir(path.parent):
             raise RanetError(f"Cannot export {path}: its folder does not exist.")
+        with disk_errors(path), suppress(FileNotFoundError):
+            path.lstat()  # A name that is too long must stop the export before any file is placed.
         if os.path.exists(path) and not os.path.isfile(path):
             raise RanetError(f"Cannot export {path}: it is a folder or a device.")
         if os.path.exists(path) and any(os.path.exists(s) and path.samefile(s) for s in sources):

@@ -47,7 +47,7 @@ def moment_fields(moment: Moment) -> dict[str, object]:
         "start": round(moment.start_seconds, 3),
         "end": round(moment.end_seconds, 3),
         "score": round(moment.score, 4),
-        **({"text": moment.text} if moment.source == "speech" else {}),
+        **({"text": moment.text} if moment.text else {}),
         **({"offline": True} if moment.offline else {}),
     }
 

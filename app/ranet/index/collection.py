@@ -2,13 +2,13 @@
 
 import os
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ranet.identity import KnownFile, Stamp
+from ranet.index import removals
 from ranet.index.checksums import Checksums
 from ranet.index.drives import Drives, is_unnamed
 from ranet.index.scan import videos_under
@@ -193,32 +193,21 @@ class Collection:
     def _add_new(
         self, videos: Iterable[Path], known: Iterable[Entry], drives: Drives, restore: bool
     ) -> None:
-        here = {entry.path for entry in known if drives.is_plugged_in(entry.drive)}
+        plugged_in = [entry for entry in known if drives.is_plugged_in(entry.drive)]
+        removed = [entry for entry in plugged_in if entry.presence == "removed"]
+        replaced = removals.replaced(self.catalogue, removed)
+        here = {entry.path for entry in plugged_in} - replaced.keys()
         new = [
             Entry(KnownFile(video, stamp), drives.of(video), presence="unread")
             for video in dict.fromkeys(videos)
             if video not in here and os.path.isfile(video) and (stamp := Stamp.at(video))
         ]
         if new and not restore:
-            new = self._without_removed(new)
+            new = removals.without_removed(self.catalogue, new)
+        self.catalogue.amend({replaced[e.path]: None for e in new if e.path in replaced})
         self.catalogue.record(new, only_new=True, restore=restore)
         for drive in {entry.drive for entry in new}:
             drives.note_other_mounts(drive)
-
-    def _without_removed(self, new: list[Entry]) -> list[Entry]:
-        """Leave out removed files that have a new name. Their mark moves with them."""
-        removed, left = defaultdict(list), []
-        for each in self.catalogue.with_presence("removed"):
-            removed[each.file.stamp.size_bytes].append(each)
-        for entry in new:
-            alike = removed[entry.file.stamp.size_bytes]
-            if old := next((each for each in alike if _has_moved(each, entry)), None):
-                alike.remove(old)
-                moved = replace(entry, video_id=old.video_id, presence="removed")
-                self.catalogue.amend({old: moved})
-            else:
-                left.append(entry)
-        return left
 
     def _look(self, entry: Entry, drives: Drives, folders: Sequence[Path]) -> Entry:
         """A file is deleted if its drive and the added folder, or else its own, are still there."""
@@ -278,12 +267,3 @@ class Collection:
 def _seems_there(entry: Entry) -> bool:
     is_wanted = entry.presence not in {"deleted", "removed"}
     return is_wanted and entry.file.stamp.has_size_and_time_of(Stamp.at(entry.path))
-
-
-def _has_moved(old: Entry, new: Entry) -> bool:
-    if old.path != new.path and old.file.is_untouched():
-        return False
-    with suppress(RanetError):
-        if old.video_id:
-            return KnownFile.read(new.path).sample == old.file.sample
-    return old.file.stamp.has_size_and_time_of(new.file.stamp)

@@ -77,17 +77,14 @@ class Drives:
         return Drive(serial, mount)
 
     def _mounts_of(self, drive: Drive) -> list[str]:
-        """Return the mount points, other than its own, at which a drive's files are."""
+        """Return the mount points, other than its own, at which a drive is, the likeliest first."""
         if drive.name == SYSTEM:
             return []
-        return [
-            str(mount)
-            for mount in self._types
-            if mount != drive.mount
-            and (is_unnamed(drive) or self._serial(mount) == drive.name)
-            and self._serial(mount) != SYSTEM
-            and self._holds(drive, mount)
-        ]
+        others = [m for m in self._types if m != drive.mount and self._serial(m) != SYSTEM]
+        if is_unnamed(drive):
+            return [str(mount) for mount in others if self._holds(drive, mount)]
+        own = [mount for mount in others if self._serial(mount) == drive.name]
+        return [str(mount) for mount in sorted(own, key=lambda m: not self._holds(drive, m))]
 
     def _holds(self, drive: Drive, mount: Path) -> bool:
         """Tell whether half of a drive's files, or more, are at a mount point."""

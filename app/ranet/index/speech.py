@@ -4,7 +4,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,10 +16,11 @@ from feature_extractors.speech.subtitles import SIDECAR_SUFFIXES, read_embedded,
 from feature_extractors.video.reader import read_info
 from feature_extractors.weights import Weights
 from ranet.home import Home
+from ranet.identity import Stamp
 from ranet.index import decoder
 from ranet.index.steps import Need, Outcome, setting_up
 from ranet.store import disk_errors
-from ranet.store.catalogue import Entry
+from ranet.store.catalogue import Catalogue, Entry
 from ranet.store.words import DONE, EMBEDDED, TRANSCRIPT, Track, WordStore
 from ranet_core import RanetError
 from ranet_core.errors import SetupError
@@ -37,8 +38,8 @@ SETTLED_SECONDS = 3
 class Subtitles:
     """The step that reads subtitles, from inside a video and from the files beside it."""
 
-    def __init__(self, store: WordStore) -> None:
-        self._store = store
+    def __init__(self, store: WordStore, catalogue: Catalogue) -> None:
+        self._store, self._catalogue = store, catalogue
 
     def needs(self, entries: Sequence[Entry]) -> dict[str, Need]:
         ids = {entry.video_id for entry in entries}
@@ -72,15 +73,27 @@ class Subtitles:
     ) -> Iterator[str]:
         known = {t.source: t for t in tracks if not t.source.startswith((EMBEDDED, TRANSCRIPT))}
         for path in _sidecars(entry.path):
-            with suppress(OSError):
-                status, track = path.stat(), known.pop(os.fsencode(path), None)
-                version = f"{status.st_size} {status.st_mtime_ns}"
+            if version := _version(path):
+                track = known.pop(os.fsencode(path), None)
                 if track is None or track.version != version or (retry and track.problem):
                     track = self._read_sidecar(entry, path, version, track)
                 yield from filter(None, [track.problem])
-        for source in known:  # One beside a copy of the video stays, for as long as it exists.
-            if not os.path.exists(source):
-                self._store.remove([entry.video_id], source)
+        for track in known.values():
+            if not self._still_belongs(track, entry):
+                self._store.remove([entry.video_id], track.source)
+
+    def _still_belongs(self, track: Track, entry: Entry) -> bool:
+        """Tell whether a sidecar is beside a copy of the video, or was left behind as it was."""
+        path = Path(os.fsdecode(track.source))
+        for copy in self._catalogue.with_sample(entry.file.sample):
+            if copy.video_id == entry.video_id and copy.path.parent == path.parent:
+                if copy.presence == "offline":
+                    return True
+                if copy.presence == "present" and path in _sidecars(copy.path):
+                    return True
+        return _version(path) == track.version and not any(
+            path in owned for owned in _sidecars_in(path.parent).values()
+        )
 
     def _read_sidecar(self, entry: Entry, path: Path, version: str, old: Track | None) -> Track:
         lines: list[Line] = []
@@ -179,13 +192,21 @@ def _sidecar(path: Path, video: Path) -> list[Line]:
 
 def _sidecars(video: Path) -> Sequence[Path]:
     """Return files such as `talk.srt`, `talk.en.vtt` and `talk.mp4.srt`, for `talk.mp4`."""
+    return _sidecars_in(video.parent).get(video.stem.lower(), ())
+
+
+def _version(sidecar: Path) -> str:
+    """Return nothing for what is not a file: reading a pipe would never end."""
+    stamp = Stamp.at(sidecar) if os.path.isfile(sidecar) else None
+    return f"{stamp.size_bytes} {stamp.modified_ns}" if stamp else ""
+
+
+def _sidecars_in(folder: Path) -> Mapping[str, list[Path]]:
     try:
-        changed, now = video.parent.stat().st_mtime, time.time()
-        is_settled = abs(now - changed) > SETTLED_SECONDS
-        found = _sidecars_by_stem(video.parent, changed if is_settled else now)
+        changed, now = folder.stat().st_mtime, time.time()
+        return _sidecars_by_stem(folder, changed if abs(now - changed) > SETTLED_SECONDS else now)
     except OSError:
-        return ()
-    return found.get(video.stem.lower(), ())
+        return {}
 
 
 @lru_cache(16)
@@ -198,5 +219,6 @@ def _sidecars_by_stem(folder: Path, version: float) -> Mapping[str, list[Path]]:
         if suffix in SIDECAR_SUFFIXES:
             while stem not in stems and "." in stem:
                 stem = stem.rpartition(".")[0]
-            found[stem].append(folder / name)
+            if stem in stems:
+                found[stem].append(folder / name)
     return found

@@ -21,8 +21,11 @@ from ranet_core import RanetError
 from ranet_core.data.feature_files import (
     MANIFEST,
     PACKED,
+    FeatureFile,
     Provenance,
+    checksum_of,
     feature_files,
+    manifest_lines,
     read_manifest,
 )
 from ranet_core.errors import SetupError
@@ -89,6 +92,7 @@ class _Extraction:
                     f"Cannot extract {video}: {self.out} already has other features called {name}. "
                     "Rename the video, or use another folder."
                 )
+            self._check_ours([feature_files(self.out)[name]])
         result = self.indexer.run_steps(entry, on_progress, Plan(upkeep=True))
         stored = self._store.whole(entry.video_id)
         assert stored is not None
@@ -101,6 +105,7 @@ class _Extraction:
             self._decoder,
             entry.video_id,
             encoder.settings_id,
+            checksum_of(stored.vectors),
         )
         with disk_errors(self.out):
             # Features without their line would pass for someone else's, so the line comes first.
@@ -124,6 +129,8 @@ class _Extraction:
         loose = {name: file for name, file in files.items() if file.provenance and not file.dataset}
         if not loose:
             return
+        packed_files = feature_files(self.out / PACKED) if (self.out / PACKED).exists() else {}
+        self._check_ours([*loose.values(), *(f for n, f in packed_files.items() if n in loose)])
         with disk_errors(self.out), replacing(self.out / PACKED) as temporary:
             if (self.out / PACKED).exists():
                 shutil.copyfile(self.out / PACKED, temporary)
@@ -134,6 +141,17 @@ class _Extraction:
                     packed[name] = file.read()
         for file in loose.values():
             file.path.unlink()
+
+    def _check_ours(self, files: Iterable[FeatureFile]) -> None:
+        """Refuse to replace or delete an array that the user has made or changed."""
+        written = {(line.name, line.checksum) for line in manifest_lines(self.out)}
+        for file in files:
+            name = file.dataset or file.path.stem
+            if written.isdisjoint([(name, ""), (name, file.checksum())]):
+                raise RanetError(
+                    f"Cannot replace {file}: it is not as `ranet extract` wrote it. "
+                    "Move it, or use another folder."
+                )
 
     def _refuse_mixing(self) -> None:
         if earlier := next(iter(self._made.values()), None):

@@ -44,14 +44,19 @@ class Scopes:
         self._catalogue, self._folder, self._encoder = catalogue, folder, encoder
         self._stored: dict[str, StoredFootage] = {}
         self._supplied: dict[Path, Footage] = {}
+        self._supplied_for: dict[Path, KnownFile] = {}
         self._supplied_though_removed: set[Path] = set()
         self._latest: tuple[object, Scope] = (None, Scope())
 
     def supply(self, video: Path, snippets: Snippets) -> None:
         """Use these features for a video, in place of any that are stored."""
         self.withdraw(video)
-        if any(entry.presence == "removed" for entry in self._catalogue.entries([video])):
+        known = self._catalogue.entries([video])
+        if any(entry.presence == "removed" for entry in known):
             self._supplied_though_removed.add(video)
+        file = KnownFile.read(video) if video.is_file() else KnownFile(video)
+        same = (e.footage for e in known if e.video_id and e.footage.likeness(file) == "same")
+        self._supplied_for[video] = next(same, file)
         self._supplied = {**self._supplied, video: Footage(snippets)}
 
     def withdraw(self, path: Path) -> int:
@@ -105,6 +110,6 @@ class Scopes:
         for path, supplied in self._supplied.items():
             is_within = paths is None or not paths.isdisjoint([path, *path.parents])
             if is_within and path not in removed:
-                entries[supplied] = Entry(KnownFile(path))
+                entries[supplied] = Entry(self._supplied_for[path])
         unfinished = {e: coverage[key] for key, e in chosen.items() if not coverage[key].is_whole}
         return Scope([*entries], [*entries.values()], unfinished, waiting)

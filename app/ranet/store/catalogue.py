@@ -4,10 +4,10 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -116,15 +116,14 @@ class Catalogue:
         if not (entries := list(entries)):
             return
         with self._writing() as database:
-            marks = self.folder_marks()
+            is_marked = self._marking()  # It reads, which a long write would come to block.
+            marked = {entry for entry in entries if is_marked(entry.path, entry.drive)}
             for entry in entries:
                 row = _row(entry)
                 known = database.execute(
                     f"SELECT * FROM files WHERE {ONE_FILE}", row[:2]
                 ).fetchone()
-                is_removed = (
-                    _entry(*known).presence == "removed" if known else _is_marked(entry.path, marks)
-                )
+                is_removed = _entry(*known).presence == "removed" if known else entry in marked
                 if known != row and not (known and only_new) and (restore or not is_removed):
                     _put(database, entry)
 
@@ -183,7 +182,24 @@ class Catalogue:
         """Tell whether the user has removed a folder or a drive's file, or a folder above it."""
         if drive and (known := self.entry(path, drive)):
             return known.presence == "removed"
-        return _is_marked(path, self.folder_marks())
+        return self._marking()(path, drive)
+
+    def _marking(self) -> Callable[[Path, Drive | None], bool]:
+        """Return a test for lying in a removed folder. Another drive in its place is not meant."""
+        marks = self.folder_marks()
+
+        @cache
+        def drives_of(folder: Path) -> set[Drive]:
+            return {entry.drive for entry in self.entries([folder]) if entry.presence == "removed"}
+
+        def is_marked(path: Path, drive: Drive | None) -> bool:
+            folder = next(filter(marks.__contains__, (path, *path.parents) if marks else ()), None)
+            if folder is None or not marks[folder]:
+                return False
+            there = {each for each in drives_of(folder) if drive and each.mount == drive.mount}
+            return not there or drive in there
+
+        return is_marked
 
     def add_folder(self, folder: Path) -> None:
         """Watch a folder, in place of any under it, unless one above it is watched already."""
@@ -304,12 +320,6 @@ def _put(database: sqlite3.Connection, entry: Entry) -> None:
 def _mark(database: sqlite3.Connection, folder: Path, is_removed: bool) -> None:
     database.execute(f"DELETE FROM folder_marks WHERE {WITHIN}", _range(folder))
     database.execute("INSERT INTO folder_marks VALUES (?, ?)", (os.fsencode(folder), is_removed))
-
-
-def _is_marked(path: Path, marks: Mapping[Path, bool]) -> bool:
-    return bool(marks) and next(
-        (marks[each] for each in (path, *path.parents) if each in marks), False
-    )
 
 
 def _row(e: Entry) -> tuple[object, ...]:

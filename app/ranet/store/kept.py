@@ -42,7 +42,8 @@ class KeptMoments:
 
     def all(self, on_progress: OnProgress = ignore_progress) -> dict[int, Moment]:
         """Return the moments in the order in which they were kept, each in a file that holds its
-        footage now, or else marked as `missing`. A large file that has changed is read in whole."""
+        footage now, or else marked as `missing`. A large file is read in whole when it is first
+        seen here, and when it has changed."""
         moments = self.stored()
         found = self._locate((moment.file for moment in moments.values()), on_progress)
         return {key: _placed(m, *found[m.file]) for key, m in moments.items() if m.file}
@@ -55,9 +56,14 @@ class KeptMoments:
             rows = database.execute(f"SELECT id, presence, {OWN}, {FILE} FROM moments ORDER BY id")
             return {key: _moment(*rest) for key, *rest in rows}
 
-    def put(self, moment: Moment, key: int | None = None) -> int:
-        """Keep a moment, or replace the one with this id. Return its id."""
+    def put(self, moment: Moment, key: int | None = None, *, quick: bool = False) -> int:
+        """Keep a moment, or replace the one with this id. Return its id.
+
+        A large video that has no checksum yet is read in whole. `quick` leaves that for later.
+        """
         file = moment.footage or self._footage_at(absolute(moment.video))
+        if file.sample and not (file.checksum or quick):
+            file = self._find(file, ignore_progress, ())[0]
         presence = "offline" if moment.offline else "missing" if moment.missing else "present"
         with self._database.writing(is_asked=True) as database:
             done = database.execute(
@@ -191,9 +197,12 @@ class KeptMoments:
                     )
                     found = next(read, None) or KnownFile.read(path)
                     likeness = known.likeness(found)
-                    if on_progress or likeness == "same":
-                        if confirmed := known.confirm(found, on_progress or ignore_progress):
-                            return confirmed, "present"
+                    if on_progress:
+                        # Only with its checksum can a copy be recognised once this file has gone.
+                        if confirmed := known.confirm(found, on_progress):
+                            return confirmed.with_checksum(on_progress), "present"
+                    elif likeness == "same":
+                        return replace(found, checksum=found.checksum or known.checksum), "present"
                     elif likeness == "likely":
                         return replace(found, checksum=known.checksum).doubted(), "present"
         is_offline = any(entry.presence == "offline" for entry in entries)

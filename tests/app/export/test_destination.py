@@ -139,3 +139,16 @@ def test_a_stopped_command_leaves_no_partial_file(tmp_path, name):
             time.sleep(0.02)
         process.send_signal(getattr(signal, name))
     assert list(out.iterdir()) == []
+
+
+def test_a_name_that_is_too_long_stops_every_file(video, tmp_path):
+    moments = [Moment(v, 0, 1) for v in (write_raw(video.with_stem("x" * 250), 90), video)]
+    with pytest.raises(RanetError, match="too long"):
+        export_moments(moments, tmp_path / "selects.srt")
+    assert list(tmp_path.glob("*.srt")) == []
+
+
+def test_a_program_may_name_its_video_by_a_relative_path(video, monkeypatch):
+    monkeypatch.chdir(video.parent)
+    (file,) = export_moments([Moment(video.relative_to(video.parent), 0, 1)], "cut.xml")
+    assert video.as_posix() in file.read_text()

@@ -103,3 +103,23 @@ def test_a_drive_that_is_replaced_by_its_copy_is_listed_once(library, cards, slo
     mount(mount(slot), "-t", "tmpfs", "none")
     shutil.copytree(cards[0], slot, dirs_exist_ok=True)
     assert (listed(library), list(library.update())) == (on("E", "ready"), [])
+
+
+def test_a_folder_that_was_removed_from_one_card_is_not_removed_from_the_next(cards, slot, mount):
+    library = Library()
+    library.add(slot)
+    library.remove(slot / "DCIM")
+    write_raw(slot / "DCIM" / "later.y4m", 230)
+    assert listed(library) == []
+    mount(mount(slot), "--bind", cards[1])
+    assert listed(library) == on("E", "waiting", [1])
+
+
+@pytest.mark.parametrize("cards", ["tmpfs"], indirect=True)
+def test_a_serial_number_is_enough_to_follow_a_drive(cards, slot, mount):
+    library = Library()
+    library.add(slot)
+    mount(slot)
+    other = mount(slot.with_name("F"), "--bind", cards[0])
+    (other / "DCIM").rename(other / "day 1")
+    assert listed(library) == on("F", "ready")

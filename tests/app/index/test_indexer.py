@@ -1,6 +1,7 @@
 """The one rule: a bad file fails alone, an interrupted step is done again, a removal sticks."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -232,3 +233,37 @@ def test_a_failing_drive_is_not_the_end_of_a_track(awkward, tmp_path, reader):
     failing = [*strace, "-e", f"inject=read:error=EIO:when={last}+"]
     err = subprocess.run([*failing, *command], capture_output=True, text=True).stderr
     assert f"RanetError: Cannot open {copy}: Input/output error" in err
+
+
+@pytest.mark.parametrize("fate", ["deleted", "renamed"])
+def test_another_video_may_take_a_removed_ones_name(library, folder, fate):
+    library.add(folder)
+    library.remove(video := folder / "a.y4m")
+    if fate == "deleted":
+        video.unlink()
+        library.refresh()
+    else:
+        video.rename(folder / "renamed.y4m")
+    write_raw(video, 250).touch()
+    assert set(caught_up(library)) == {"a.y4m", "private.y4m", "z.y4m"}
+
+
+def test_a_removed_video_stays_out_when_it_grows_or_is_reached_by_a_link(ranet, library, folder):
+    library.add(folder)
+    library.remove(folder / "a.y4m")
+    with (folder / "a.y4m").open("ab") as file:
+        file.write(b"FRAME\n" + bytes(384))
+    library.remove(folder / "z.y4m")
+    (folder / "second name.y4m").hardlink_to(folder / "z.y4m")
+    assert set(caught_up(library)) == {"private.y4m"}
+    library.remove(folder / "day 2" / "private.y4m")
+    (link := folder.with_name("link")).symlink_to(folder / "day 2")
+    ranet("find", "anything", link)
+    assert caught_up(library) == {}
+
+
+def test_a_date_that_no_database_holds_and_a_pipe_for_subtitles_stop_nothing(library, folder):
+    os.utime(folder / "a.y4m", ns=(0, 2**63 + 10**18))
+    os.mkfifo(folder / "z.srt")
+    assert [result.status for result in library.add(folder)] == ["indexed"] * 3
+    assert (set(states(library).values()), library.waiting()) == ({"ready"}, [])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from events import make_events, write_table
+from helpers import write_raw
 from ranet import Library, RanetError, research
 from ranet_resources import SAMPLE_VIDEO
 
@@ -45,3 +46,31 @@ def test_another_extractors_features_are_refused(checkpoint, tmp_path):
     (tmp_path / "features.jsonl").write_text(json.dumps(line))
     with pytest.raises(RanetError, match="not trained on features from vgg16-123"):
         Library(model="vgg").use_features(SAMPLE_VIDEO, tmp_path / "sample.npy")
+
+
+@pytest.mark.parametrize("case", ["the video changes", "it is packed", "a dataset has its name"])
+def test_extract_never_replaces_the_users_array(stand_in, ranet, tmp_path, case):
+    video, out, mine = write_raw(tmp_path / "a.y4m", 50), tmp_path / "out", np.ones((7, 5), "f4")
+    command = ("extract", video, "--extractor", "siglip2", "--out", out)
+    assert ranet(*command)[0] == 0
+    if case == "a dataset has its name":
+        with h5py.File(out / "features.hdf5", "w") as file:
+            file["a"] = mine
+    else:
+        np.save(out / "a.npy", mine)
+    before = {path: path.read_bytes() for path in out.glob("*.*") if path.is_file()}
+    if case == "the video changes":
+        write_raw(video, 200)
+    status, _, err = ranet(*command, "--format", "npy" if case == "the video changes" else "hdf5")
+    assert (status, "is not as `ranet extract` wrote it" in err) == (1, True)
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_extract_replaces_its_own_array_when_the_video_changes(stand_in, ranet, tmp_path):
+    out, seen = tmp_path / "out", set()
+    for shade in (50, 120, 200):
+        command = ("extract", write_raw(tmp_path / "a.y4m", shade), "--extractor", "siglip2")
+        assert ranet(*command, "--out", out, "--format", "hdf5")[0] == 0
+        with h5py.File(out / "features.hdf5") as file:
+            seen.add(file["a"][:].tobytes())
+    assert len(seen) == 3

@@ -110,3 +110,31 @@ def test_damage_to_either_store_leaves_the_other_working(library, video, home):
         kept()
     assert caught_up(Library()) == {"monday.y4m": "ready"}
     assert moments.read_bytes() == b"junk" * 1000
+
+
+@pytest.mark.parametrize("is_quick", [False, True])
+def test_it_follows_a_copy_though_indexing_stopped_before_the_checksum(
+    stand_in, all_large, tmp_path, is_quick
+):
+    def stop(progress):
+        if progress.task.startswith("Checking"):
+            raise InterruptedError
+
+    library, video = Library(), write_raw(tmp_path / "old" / "C1.y4m", 50)
+    with pytest.raises(InterruptedError):
+        library.add(video, stop)
+    library.kept.put(library.find("anything")[0], quick=is_quick)
+    if is_quick:
+        library.kept.all()
+    copy = shutil.copy(video, tmp_path / "copy.y4m")
+    video.unlink()
+    library.add(copy)
+    assert (kept().video, kept().missing) == (copy, False)
+
+
+def test_a_hit_in_supplied_features_is_tied_to_its_footage(library, video, tmp_path):
+    library.use_features(video, library.features(video))
+    hit = library.find("anything")[0]
+    write_raw(video, 200)
+    with pytest.raises(RanetError, match="no longer the footage"):
+        export_moments([hit], tmp_path / "cut.csv")

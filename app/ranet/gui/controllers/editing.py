@@ -97,7 +97,7 @@ class Editor:
             return
 
         def add() -> None:
-            key = self._store.put(moment)
+            key = self._store.put(moment, quick=True)
             after = replace(before, kept_key=key, is_picked=False, kept=before.kept | {key: moment})
             self._commit(before, after)
 
@@ -158,7 +158,7 @@ class Editor:
                 self._store.remove(key)
             for key, moment in new.kept.items():
                 if key not in old.kept:
-                    self._store.put(moment, key)
+                    self._store.put(moment, key, quick=True)
                 elif old.kept[key] != moment:
                     self._store.edit(key, moment)
 
