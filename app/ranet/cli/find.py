@@ -102,6 +102,8 @@ def find(
                 moments, export, file_format, handles, on_progress, overwrite=force
             )
         tell("\n".join(f"Wrote {file}" for file in files))
+    elif export:
+        tell(f"Nothing was found, so {export} was not written.")
     raise typer.Exit(int(failures > 0))
 
 

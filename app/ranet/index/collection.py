@@ -73,7 +73,8 @@ class Collection:
         Only a file that may have moved or been touched is sampled, and none is read in whole.
         """
         catalogue, drives = self.catalogue, self._drives()
-        known = catalogue.entries()
+        if removals.follow_onto_known_names(catalogue, known := catalogue.entries()):
+            known = catalogue.entries()
         self.look_at(known, drives)
         # A drive may have been replaced by a copy of itself.
         strays = (e.path for e in known if not drives.is_plugged_in(e.drive) and _seems_there(e))
@@ -203,7 +204,7 @@ class Collection:
             if video not in here and os.path.isfile(video) and (stamp := Stamp.at(video))
         ]
         if new and not restore:
-            new = removals.without_removed(self.catalogue, new)
+            new = removals.without_removed(self.catalogue, drives, new)
         self.catalogue.amend({replaced[e.path]: None for e in new if e.path in replaced})
         self.catalogue.record(new, only_new=True, restore=restore)
         for drive in {entry.drive for entry in new}:

@@ -111,7 +111,8 @@ class Drives:
                 catalogue.add_folder(there)
                 followed.append(folder)
         for folder, is_removed in catalogue.folder_marks().items() if is_elsewhere else ():
-            if there := _carried(folder, old.mount, new.mount):
+            owners = {e.drive for e in catalogue.entries([folder]) if e.presence == "removed"}
+            if (there := _carried(folder, old.mount, new.mount)) and (old in owners or not owners):
                 catalogue.mark_folder(there, is_removed)
         catalogue.amend(moves)
         for folder in followed:
@@ -130,7 +131,8 @@ class Drives:
                     number = mount.stat().st_dev % 2**32
                 else:
                     number = os.statvfs(mount).f_fsid
-                return f"{number:x}" if number else ""
+                # A folder of a drive can be mounted too, and is not the whole drive.
+                return f"{number:x} {mount.stat().st_ino:x}" if number else ""
         return ""
 
     @cached_property

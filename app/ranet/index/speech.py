@@ -214,11 +214,12 @@ def _sidecars_by_stem(folder: Path, version: float) -> Mapping[str, list[Path]]:
     """Give each file to the video with the longest name that fits, so `a.2.srt` is not `a`'s."""
     names = [(name, *os.path.splitext(name.lower())) for name in sorted(os.listdir(folder))]
     stems = {stem for _, stem, suffix in names if suffix in VIDEO_SUFFIXES}
+    others = {stem for _, stem, suffix in names if suffix not in SIDECAR_SUFFIXES}
     found = defaultdict(list)
     for name, stem, suffix in names:
         if suffix in SIDECAR_SUFFIXES:
             while stem not in stems and "." in stem:
                 stem = stem.rpartition(".")[0]
-            if stem in stems:
+            if stem in others:
                 found[stem].append(folder / name)
     return found

@@ -147,7 +147,11 @@ class _Extraction:
         written = {(line.name, line.checksum) for line in manifest_lines(self.out)}
         for file in files:
             name = file.dataset or file.path.stem
-            if written.isdisjoint([(name, ""), (name, file.checksum())]):
+            if file.dataset:  # It may be an earlier one, which a loose file is about to replace.
+                is_ours = not written.isdisjoint([(name, ""), (name, file.checksum())])
+            else:
+                is_ours = self._made[name].checksum in {"", file.checksum()}
+            if not is_ours:
                 raise RanetError(
                     f"Cannot replace {file}: it is not as `ranet extract` wrote it. "
                     "Move it, or use another folder."

@@ -123,3 +123,8 @@ def test_a_serial_number_is_enough_to_follow_a_drive(cards, slot, mount):
     other = mount(slot.with_name("F"), "--bind", cards[0])
     (other / "DCIM").rename(other / "day 1")
     assert listed(library) == on("F", "ready")
+
+
+def test_one_folder_of_a_drive_is_not_taken_for_the_drive(library, cards, slot, mount):
+    mount(mount(slot).with_name("project"), "--bind", cards[0] / "DCIM")
+    assert listed(library) == on("E", "offline")

@@ -56,3 +56,9 @@ def test_they_serve_a_copy_while_their_own_video_is_in_the_library(
     else:
         library.remove(talk.parent)
     assert sayers(library, "budget") == expected
+
+
+def test_a_video_with_an_unknown_extension_has_them_too(library, tmp_path):
+    say(video := write_raw(tmp_path / "dive.insv", 90), "turtle")
+    library.add(video)
+    assert sayers(library, "turtle") == ["dive"]
