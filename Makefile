@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+IN_PARALLEL := -n auto --maxprocesses 4 --dist worksteal
 
 .PHONY: run check test lint
 
@@ -10,10 +11,16 @@ run: .venv/.run
 # With an empty hub and no screen, a test that needs either fails here until it is marked as heavy.
 check: lint
 	HF_HUB_CACHE=.venv/no-models HF_ENDPOINT=none: QT_QPA_PLATFORM=none OMP_NUM_THREADS=1 \
-		$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'not heavy' $(ARGS)
+		$(BIN)/pytest $(IN_PARALLEL) -m 'not heavy' $(ARGS)
 
+# The window's tests play video in real time and take the keyboard, so they run alone.
 test: lint
+ifdef ARGS
 	sh scripts/with_display.sh $(BIN)/pytest $(ARGS)
+else
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest $(IN_PARALLEL) --ignore tests/app/gui
+	sh scripts/with_display.sh $(BIN)/pytest tests/app/gui
+endif
 
 lint: .venv/.dev
 	@sh scripts/system_packages.sh test

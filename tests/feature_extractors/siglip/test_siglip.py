@@ -70,7 +70,8 @@ def test_someone_small_who_crosses_a_wide_shot_survives(siglip, indexed_home, tm
         person = video.frame_at(12).rgb((64, 36))[:, 22:42]
     for step, second in enumerate(range(9, 14)):
         scenes[second][310:346, 40 + 120 * step :][:, :20] = person
-    with VideoReader(write_video(tmp_path / "wide.mp4", scenes, rate=1)) as video:
+    # Lossless, or the traces that the codec leaves afterwards count for as much as the person.
+    with VideoReader(write_video(tmp_path / "wide.mp4", scenes, rate=1, qp="0")) as video:
         rows = Snippets.join(
             list(SiglipExtractor(siglip, indexed_home / "cache").extract(video))
         ).vectors
