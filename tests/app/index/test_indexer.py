@@ -135,6 +135,7 @@ def test_a_failing_drive_is_not_the_end_of_a_track(awkward, tmp_path, reader):
     assert f"RanetError: Cannot open {copy}: Input/output error" in err
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no named pipes in folders.")
 def test_a_date_that_no_database_holds_and_a_pipe_for_subtitles_stop_nothing(library, folder):
     os.utime(folder / "a.y4m", ns=(0, 2**63 + 10**18))
     os.mkfifo(folder / "z.srt")
