@@ -79,6 +79,9 @@ class KnownFile:
         """Tell, without reading it, that the file is there and has not changed."""
         return self.stamp.vouches_for(Stamp.at(self.path))
 
+    def has_its_size_and_time(self) -> bool:
+        return self.stamp.has_size_and_time_of(Stamp.at(self.path))
+
     def check_unmodified(self) -> None:
         """Call this after reading the file, since what was read may otherwise be a mixture."""
         with _reading(self.path):

@@ -22,8 +22,7 @@ from ranet.index.decoder import stop_idle_children
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
 from ranet.results import Moment, SearchResult
-from ranet.search.request import MAX_TOP, Example, Request, check_query, paths_of
-from ranet.store import disk_errors
+from ranet.search.request import MAX_TOP, Example, Only, Request, check_query, paths_of
 from ranet.timecode import format_span
 from ranet_core import RanetError
 from ranet_core.files import read_text
@@ -87,7 +86,7 @@ def find(
 
     moments: list[Moment] = []
     with Library(model=model) as library:
-        failures, is_ready = _prepare(library, paths, features)
+        failures, is_ready = _prepare(library, paths, features, only)
         for number, query in enumerate(queries if is_ready else []):
             result = library.searcher.search(Request(query, paths_of(paths or None), top, only))
             for note in result.notes:
@@ -122,13 +121,16 @@ def _queries_and_paths(
     return queries, words if queries_file else words[1:]
 
 
-def _prepare(library: Library, paths: list[str], features: Path | None) -> tuple[int, bool]:
+def _prepare(
+    library: Library, paths: list[str], features: Path | None, only: Only
+) -> tuple[int, bool]:
     """Index what is new. Return how many files failed, and whether there is anything to search."""
     if not paths:
         library.refresh()
         return 0, True
     with progress_bars() as on_progress, ThreadPoolExecutor(1) as meanwhile:
-        meanwhile.submit(import_module, "torch")  # The decoder's process is starting up too.
+        if only != "speech":  # The ranker will need it, and the decoder is starting up too.
+            meanwhile.submit(import_module, "torch")
         results = (
             [library.use_features(paths[0], features)]
             if features
@@ -137,8 +139,7 @@ def _prepare(library: Library, paths: list[str], features: Path | None) -> tuple
         failed = [report_problem(result) for result in results]
         stop_idle_children()  # So that the two towers are not in memory together.
         if not all(failed):
-            with disk_errors((weights := library.model.text_weights).folder):
-                weights.download(on_progress)
+            library.model.download_text_weights(on_progress)
     return sum(failed), not all(failed)
 
 

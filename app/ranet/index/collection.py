@@ -267,4 +267,4 @@ class Collection:
 
 def _seems_there(entry: Entry) -> bool:
     is_wanted = entry.presence not in {"deleted", "removed"}
-    return is_wanted and entry.file.stamp.has_size_and_time_of(Stamp.at(entry.path))
+    return is_wanted and entry.file.has_its_size_and_time()

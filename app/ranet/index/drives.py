@@ -111,7 +111,7 @@ class Drives:
                 catalogue.add_folder(there)
                 followed.append(folder)
         for folder, is_removed in catalogue.folder_marks().items() if is_elsewhere else ():
-            owners = {e.drive for e in catalogue.entries([folder]) if e.presence == "removed"}
+            owners = catalogue.removed_from(folder)
             if (there := _carried(folder, old.mount, new.mount)) and (old in owners or not owners):
                 catalogue.mark_folder(there, is_removed)
         catalogue.amend(moves)

@@ -33,7 +33,7 @@ def follow_onto_known_names(catalogue: Catalogue, known: Sequence[Entry]) -> boo
     renamed = {
         (entry.drive, _file_key(entry.file.stamp)): entry
         for entry in known
-        if entry.presence == "removed" and not _has_its_stamp(entry)
+        if entry.presence == "removed" and not entry.file.has_its_size_and_time()
     }
     moves = {}
     for entry in known if renamed else ():
@@ -72,7 +72,7 @@ def _has_moved(catalogue: Catalogue, drives: Drives, old: Entry, new: Entry) -> 
     if not is_in_sight or _holds(old.path, old):
         return False
     twins = catalogue.with_sample(old.file.sample) if old.video_id else []
-    lost = [e for e in twins if e.presence != "removed" and not _has_its_stamp(e)]
+    lost = [e for e in twins if e.presence != "removed" and not e.file.has_its_size_and_time()]
     key = _file_key(new.file.stamp)
     is_renamed = key == _file_key(old.file.stamp)
     return not any(key == _file_key(e.file.stamp) or not is_renamed for e in lost)
@@ -87,10 +87,6 @@ def _holds(path: Path, old: Entry) -> bool:
 
 def _is_link_to(new: Entry, old: Entry) -> bool:
     return new.path != old.path and new.file.stamp == Stamp.at(old.path)
-
-
-def _has_its_stamp(entry: Entry) -> bool:
-    return entry.file.stamp.has_size_and_time_of(Stamp.at(entry.path))
 
 
 def _file_key(stamp: Stamp) -> Stamp:

@@ -15,10 +15,12 @@ from ranet.home import Home
 from ranet.models.card import Card
 from ranet.models.inventory import DEFAULT_MODEL, ModelInfo
 from ranet.results import Explanation, VideoScores
+from ranet.store import disk_errors
 from ranet.store.features import Footage
 from ranet_core import RanetError, ScoredSpan
 from ranet_core.data.feature_files import FeatureFile
 from ranet_core.errors import SetupError
+from ranet_core.progress import OnProgress, ignore_progress
 from ranet_core.records import Span
 
 REMADE = "This model's features are re-made from the video, and may differ from the authors'."
@@ -107,6 +109,10 @@ class Model:
             weights,
             encoder is not None,
         )
+
+    def download_text_weights(self, on_progress: OnProgress = ignore_progress) -> None:
+        with disk_errors(self.text_weights.folder):
+            self.text_weights.download(on_progress)
 
     def video_encoder(self) -> Encoder:
         """Return the encoder, or say that this model takes only feature files."""

@@ -16,7 +16,6 @@ from ranet.search.fusion import Findings, fuse, picture_need
 from ranet.search.request import Example, Request, check_query
 from ranet.search.scope import Scope, Scopes
 from ranet.search.spoken import find_spoken
-from ranet.store import disk_errors
 from ranet.store.features import FeaturesLostError
 from ranet.store.words import WordStore
 from ranet.timecode import format_span
@@ -111,8 +110,7 @@ class Searcher:
                 raise NothingIndexedError(f"Nothing in {where} is indexed. Add a video first.")
             if scope.has_stored_features:
                 self._model.check_encoder()
-            with disk_errors(self._model.text_weights.folder):
-                self._model.text_weights.download()
+            self._model.download_text_weights()
             try:
                 return scope, work(scope)
             except FeaturesLostError as lost:

@@ -184,13 +184,13 @@ class Catalogue:
             return known.presence == "removed"
         return self._marking()(path, drive)
 
+    def removed_from(self, folder: Path) -> set[Drive]:
+        """Return the drives whose files under a folder were removed."""
+        return {entry.drive for entry in self.entries([folder]) if entry.presence == "removed"}
+
     def _marking(self) -> Callable[[Path, Drive | None], bool]:
         """Return a test for lying in a removed folder. Another drive in its place is not meant."""
-        marks = self.folder_marks()
-
-        @cache
-        def drives_of(folder: Path) -> set[Drive]:
-            return {entry.drive for entry in self.entries([folder]) if entry.presence == "removed"}
+        marks, drives_of = self.folder_marks(), cache(self.removed_from)
 
         def is_marked(path: Path, drive: Drive | None) -> bool:
             folder = next(filter(marks.__contains__, (path, *path.parents) if marks else ()), None)

@@ -197,12 +197,10 @@ class KeptMoments:
                     )
                     found = next(read, None) or KnownFile.read(path)
                     likeness = known.likeness(found)
-                    if on_progress:
-                        # Only with its checksum can a copy be recognised once this file has gone.
-                        if confirmed := known.confirm(found, on_progress):
-                            return confirmed.with_checksum(on_progress), "present"
-                    elif likeness == "same":
-                        return replace(found, checksum=found.checksum or known.checksum), "present"
+                    if on_progress or likeness == "same":
+                        if own := known.confirm(found, on_progress or ignore_progress):
+                            # Only with its checksum is a copy recognised once this file has gone.
+                            return own.with_checksum(on_progress) if on_progress else own, "present"
                     elif likeness == "likely":
                         return replace(found, checksum=known.checksum).doubted(), "present"
         is_offline = any(entry.presence == "offline" for entry in entries)

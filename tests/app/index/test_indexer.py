@@ -11,24 +11,12 @@ import psutil
 import pytest
 
 from helpers import caught_up, states, write_raw
-from ranet import Library, RanetError
+from ranet import RanetError
 from ranet.index import decoder
 from ranet.store.words import WordStore
 from ranet_resources import SAMPLE_VIDEO
 
 CUE = "1\n00:00:00,100 --> 00:00:00,900\nThe results are in\n"
-
-
-@pytest.fixture
-def library(stand_in):
-    return Library()
-
-
-@pytest.fixture
-def folder(tmp_path):
-    for shade, name in enumerate(("a", "day 2/private", "z")):
-        write_raw(tmp_path / "footage" / f"{name}.y4m", 50 * shade + 20)
-    return tmp_path / "footage"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Its signals differ.")
