@@ -19,27 +19,25 @@ FILES = {
 WIDTH, PICTURE_PIXELS = 768, 224
 
 # What indexing does to save work. `SETTINGS` must hold each of these.
-MERGES = {2: 20, 3: 50, 4: 25, 5: 15}
-"""How many of a picture's 196 tokens each layer merges away. Earlier layers are too sensitive."""
-STRETCH_SECONDS = 4
-CUT_COSINE = 0.87
+CUT_COSINE = 0.93
 """Between keyframes that are more alike, no frames are decoded to look for a cut."""
-ALIKE_COSINE = 0.93
-SAME_COSINE = 0.97
-"""How alike two vectors must be to stand for the one picture between them, or for several."""
 SETTINGS = {
-    "code": 1,
+    "code": 2,
     "picture": PICTURE_PIXELS,
-    "merges": MERGES,
     "sampling": (
         repr(seconds.GRID),
         seconds.PART_SECONDS,
         keyframes.PROBE_SECONDS,
         keyframes.MAX_GAP_SECONDS,
     ),
-    "interpolation": (STRETCH_SECONDS, ALIKE_COSINE, SAME_COSINE),
     "stillness": (changes.STILL_CELL_PIXELS, changes.STILL_MAX_CHANGE),
-    "cuts": (CUT_COSINE, changes.CUT_MIN_CHANGE, changes.SHOT_CORRELATION, seconds.ARRIVED_SHARE),
+    "cuts": (
+        CUT_COSINE,
+        changes.CUT_MIN_CHANGE,
+        changes.SHOT_CORRELATION,
+        changes.CUT_RATIO,
+        changes.DIP_SHARE,
+    ),
 }
 """Raise "code" for any other change that alters what is stored."""
 

@@ -14,8 +14,7 @@ import torch
 from torch import Tensor
 
 from feature_extractors.prefetch import prefetched
-from feature_extractors.siglip import CUT_COSINE, PICTURE_PIXELS, STRETCH_SECONDS, TENSORS
-from feature_extractors.siglip.filling import fill_between
+from feature_extractors.siglip import CUT_COSINE, PICTURE_PIXELS, TENSORS
 from feature_extractors.siglip.runtime import VisionRuntime
 from feature_extractors.video import Frame, Picture, VideoReader
 from feature_extractors.video.changes import Glimpse, looks_the_same
@@ -24,13 +23,15 @@ from feature_extractors.video.thumbnails import thumbnail
 from feature_extractors.weights import Weights
 from ranet_core import Snippets
 
+STRETCH_SECONDS = 4
+
 
 @dataclass(frozen=True, slots=True)
 class _Stretch:
-    """A few seconds on their way through the encoder. The first is encoded at once."""
+    """A few seconds on their way through the encoder."""
 
     start_seconds: int
-    first_vector: Future[Tensor]
+    vectors: list[Future[Tensor]]
     pictures: list[Picture]
     times_seconds: list[float]
     cuts_seconds: list[float]
@@ -38,7 +39,10 @@ class _Stretch:
 
 
 class SiglipExtractor:
-    """Decodes on one thread while others encode, and encodes only pictures that add something."""
+    """Decodes on one thread while others encode.
+
+    Every second is encoded, unless no small cell of it has changed since the last one that was.
+    """
 
     part_seconds = PART_SECONDS
 
@@ -56,12 +60,12 @@ class SiglipExtractor:
             closing(self._stretches(pool, video, round(start_seconds), end_seconds)) as decoded,
             closing(prefetched(decoded, ahead)) as stretches,
         ):
-            filled = (
-                pool.submit(self._filled, stretch, following, video, seeker)
+            finished = (
+                pool.submit(self._finished, stretch, following, video, seeker)
                 for stretch, following in pairwise(chain(stretches, [None]))
                 if stretch and stretch.start_seconds < end_seconds
             )
-            with closing(prefetched(filled, ahead)) as futures:
+            with closing(prefetched(finished, ahead)) as futures:
                 yield from (future.result() for future in futures)
 
     def glance(self, video: VideoReader, times_seconds: Iterable[float]) -> Generator[np.ndarray]:
@@ -87,11 +91,12 @@ class SiglipExtractor:
                 picture = _picture(second.frame)
                 if stretch is None or second.index % STRETCH_SECONDS == 0:
                     yield from [stretch] if stretch else []
-                    # Each part starts afresh, so that it does not depend on the one before.
-                    may_repeat = encoded is not None and second.index % PART_SECONDS
-                    if not (may_repeat and encoded and looks_the_same(picture, encoded[0])):
-                        encoded = picture, pool.submit(self.runtime.encode, picture)
-                    stretch = _Stretch(second.index, encoded[1], [], [], [], [])
+                    stretch = _Stretch(second.index, [], [], [], [], [])
+                # Each part starts afresh, so that it does not depend on the one before.
+                may_repeat = second.index % PART_SECONDS
+                if not (may_repeat and encoded and looks_the_same(picture, encoded[0])):
+                    encoded = picture, pool.submit(self.runtime.encode, picture)
+                stretch.vectors.append(encoded[1])
                 stretch.pictures.append(picture)
                 stretch.times_seconds.append(second.time_seconds)
                 stretch.unseen.append(second.unseen)
@@ -100,27 +105,19 @@ class SiglipExtractor:
                     break
         yield from [stretch] if stretch else []
 
-    def _filled(
+    def _finished(
         self, stretch: _Stretch, following: _Stretch | None, video: VideoReader, seeker: CutSeeker
     ) -> Snippets:
-        first, encode = stretch.first_vector.result(), self.runtime.encode
+        vectors, gaps, cuts = stretch.vectors, stretch.unseen[1:], stretch.cuts_seconds
         if following:
-            pictures = [*stretch.pictures, following.pictures[0]]
-            last, end_seconds = following.first_vector.result(), float(following.start_seconds)
-        else:
-            pictures, end_seconds = stretch.pictures, video.end_seconds
-            last = first if looks_the_same(pictures[0], pictures[-1]) else encode(pictures[-1])
-        rows = [first, *fill_between(pictures, first, last, encode), last]
-        cuts, gaps = (
-            stretch.cuts_seconds,
-            stretch.unseen[1:] + (following.unseen[:1] if following else []),
-        )
-        for gap, (before, after) in zip(gaps, pairwise(rows), strict=False):
+            vectors, gaps = [*vectors, following.vectors[0]], [*gaps, following.unseen[0]]
+        rows = [vector.result() for vector in vectors]
+        for gap, (before, after) in zip(gaps, pairwise(rows), strict=True):
             if gap and before @ after < CUT_COSINE:
                 cuts = sorted([*cuts, *seeker.find(*gap)])
         return Snippets(
             stretch.start_seconds,
-            end_seconds,
+            following.start_seconds if following else video.end_seconds,
             np.array(stretch.times_seconds),
             torch.stack(rows[: len(stretch.pictures)]).numpy(),
             np.array(cuts),

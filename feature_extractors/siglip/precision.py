@@ -20,7 +20,7 @@ from feature_extractors.siglip import int8
 from feature_extractors.siglip.towers import TextTower, VisionTower
 from ranet_core.files import replacing
 
-PREPARATION_VERSION = 3
+PREPARATION_VERSION = 4
 
 Tower = TypeVar("Tower", VisionTower, TextTower)
 Statistics = dict[str, Tensor]

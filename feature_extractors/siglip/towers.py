@@ -4,7 +4,6 @@ They are written out here because importing `transformers` takes longer than a w
 so that each tower loads without the other. The tests hold them to that library's outputs.
 """
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import torch
@@ -12,8 +11,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from feature_extractors.siglip import MERGES, WIDTH
-from feature_extractors.siglip.merging import merge_tokens
+from feature_extractors.siglip import WIDTH
 
 HEADS, LAYERS = 12, 12
 PATCH_PIXELS = 16
@@ -66,10 +64,10 @@ class Projections(nn.ModuleList):
         return torch.cat([layer(inputs) for layer in self], dim=-1)
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor, sizes: Tensor) -> Tensor:
-    """Multi-head attention over (batch, token, channel). A merged key counts for all its parts."""
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Multi-head attention over (batch, token, channel)."""
     heads = [part.unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in (query, key, value)]
-    mixed = F.scaled_dot_product_attention(heads[0], heads[1], heads[2], sizes.log().mT[:, None])
+    mixed = F.scaled_dot_product_attention(heads[0], heads[1], heads[2])
     return mixed.transpose(1, 2).flatten(2)
 
 
@@ -87,26 +85,14 @@ class Block(nn.Module):
         self.widen, self.narrow = tensors.linear("mlp.fc1"), tensors.linear("mlp.fc2")
         self.gelu = nn.GELU("tanh")
 
-    def forward(self, tokens: Tensor, sizes: Tensor, merges: int) -> tuple[Tensor, Tensor]:
+    def forward(self, tokens: Tensor) -> Tensor:
         query, key, value = self.qkv(self.attention_norm(tokens)).chunk(3, dim=-1)
-        tokens = tokens + self.mix(_attend(query, key, value, sizes))
-        if merges:
-            tokens, sizes = merge_tokens(tokens, sizes, merges)
-        return tokens + self.narrow(self.gelu(self.widen(self.mlp_norm(tokens)))), sizes
+        tokens = tokens + self.mix(_attend(query, key, value))
+        return tokens + self.narrow(self.gelu(self.widen(self.mlp_norm(tokens))))
 
 
-class Blocks(nn.ModuleList):
-    """A tower's layers. Returns the tokens, and how many of the inputs each stands for."""
-
-    def __init__(self, tensors: _Tensors, merges: Mapping[int, int]) -> None:
-        super().__init__(Block(tensors.below(f"encoder.layers.{n}")) for n in range(LAYERS))
-        self._merges = merges
-
-    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        sizes = torch.ones_like(tokens[..., :1])
-        for index, block in enumerate(self):
-            tokens, sizes = block(tokens, sizes, self._merges.get(index, 0))
-        return tokens, sizes
+def _blocks(tensors: _Tensors) -> nn.Sequential:
+    return nn.Sequential(*(Block(tensors.below(f"encoder.layers.{n}")) for n in range(LAYERS)))
 
 
 class VisionTower(nn.Module):
@@ -115,12 +101,12 @@ class VisionTower(nn.Module):
     positions: Tensor
     probe: Tensor
 
-    def __init__(self, path: Path, merges: Mapping[int, int] = MERGES) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__()
         tensors = _Tensors(path, "vision_model")
         self.patches = tensors.linear("embeddings.patch_embedding")
         self.register_buffer("positions", tensors["embeddings.position_embedding.weight"])
-        self.blocks = Blocks(tensors, merges)
+        self.blocks = _blocks(tensors)
         self.norm = tensors.norm("post_layernorm")
         head = tensors.below("head")
         weight, bias = head["attention.in_proj_weight"], head["attention.in_proj_bias"]
@@ -133,11 +119,9 @@ class VisionTower(nn.Module):
     def forward(self, pictures: Tensor) -> Tensor:
         pixels = pictures.to(self.positions.device).to(self.positions.dtype) / 127.5 - 1
         patches = pixels.unfold(1, PATCH_PIXELS, PATCH_PIXELS).unfold(2, PATCH_PIXELS, PATCH_PIXELS)
-        tokens, sizes = self.blocks(self.patches(patches.flatten(3).flatten(1, 2)) + self.positions)
+        tokens = self.blocks(self.patches(patches.flatten(3).flatten(1, 2)) + self.positions)
         keys, values = self.keys_values(self.norm(tokens)).chunk(2, dim=-1)
-        pooled = self.mix(_attend(self.probe.expand(len(tokens), -1, -1), keys, values, sizes))[
-            :, 0
-        ]
+        pooled = self.mix(_attend(self.probe.expand(len(tokens), -1, -1), keys, values))[:, 0]
         pooled = pooled + self.narrow(F.gelu(self.widen(self.mlp_norm(pooled)), approximate="tanh"))
         return F.normalize(pooled.float(), dim=-1).cpu()
 
@@ -152,10 +136,10 @@ class TextTower(nn.Module):
         tensors = _Tensors(path, "text_model")
         self._vocabulary = tensors["embeddings.token_embedding.weight"]
         self.register_buffer("positions", tensors["embeddings.position_embedding.weight"])
-        self.blocks = Blocks(tensors, {})
+        self.blocks = _blocks(tensors)
         self.norm, self.head = tensors.norm("final_layer_norm"), tensors.linear("head")
 
     @torch.inference_mode()
     def forward(self, token_ids: Tensor) -> Tensor:
-        tokens, _ = self.blocks(self._vocabulary[token_ids].to(self.positions) + self.positions)
+        tokens = self.blocks(self._vocabulary[token_ids].to(self.positions) + self.positions)
         return F.normalize(self.head(self.norm(tokens[:, -1])).float(), dim=-1)

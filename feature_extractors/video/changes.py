@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -14,6 +15,10 @@ CUT_MIN_CHANGE = 2.0
 STILL_CELL_PIXELS = 4
 STILL_MAX_CHANGE = 12
 SHOT_CORRELATION = 0.7
+CUT_RATIO = 4
+"""A cut changes the picture so many times more than the frames around it do."""
+DIP_SHARE = 0.25
+"""A frame with less than this share of the light on either side of it is a dip to black."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -21,12 +26,14 @@ class Glimpse:
     """As much of a frame as finding cuts needs."""
 
     time_seconds: float
+    end_seconds: float
     greys: NDArray[np.float32]
 
     @staticmethod
     def of(frame: Frame) -> "Glimpse":
         grey = cv2.resize(frame.rough_grey((96, 54)), (32, 18), interpolation=cv2.INTER_AREA)
-        return Glimpse(frame.time_seconds, grey.astype(np.float32).ravel())
+        end_seconds = frame.time_seconds + frame.duration_seconds
+        return Glimpse(frame.time_seconds, end_seconds, grey.astype(np.float32).ravel())
 
     def distance(self, other: "Glimpse") -> float:
         return float(np.abs(self.greys - other.greys).mean())
@@ -38,16 +45,27 @@ class Glimpse:
         return bool(is_unlike) and self.distance(other) >= CUT_MIN_CHANGE
 
 
-def place_cut(run: Sequence[Glimpse]) -> list[float]:
-    """Find where a run of frames stops looking like its first and starts looking like its last.
+def find_changes(run: Sequence[Glimpse]) -> list[tuple[Glimpse, Glimpse]]:
+    """Return the frames on either side of the first and the last cut in a run.
 
-    That is the very frame of a cut, and the middle of a fade or a move. Without a change, nothing.
+    Without a clear cut, return those where it stops looking like its first frame and starts looking
+    like its last, as in the middle of a fade or a move. A dip to black gives a change into it and one
+    out of it. Without any change, return nothing.
     """
+    pairs = list(pairwise(run))
+    greys = np.stack([glimpse.greys for glimpse in run])
+    light = greys.mean(axis=1) - greys.min()
+    if light[darkest := int(light.argmin())] < DIP_SHARE * min(light[0], light[-1]) - 1:
+        return find_changes(run[: darkest + 1])[:1] + find_changes(run[darkest:])[-1:]
+    steps = np.abs(np.diff(greys, axis=0)).mean(axis=1)
+    usual = np.quantile(steps, 0.7, method="lower") if pairs else 0
+    jumps = (pairs[at] for at in np.flatnonzero(steps > CUT_RATIO * usual))
+    if cuts := [(before, after) for before, after in jumps if after.may_be_cut_from(before)]:
+        return cuts[:1] + cuts[1:][-1:]
     if run[0].distance(run[-1]) < CUT_MIN_CHANGE:
         return []
-    greys = np.stack([glimpse.greys for glimpse in run])
     from_first, from_last = (np.abs(greys - greys[end]).mean(axis=1) for end in (0, -1))
-    return [run[1 + int(np.cumsum(from_first - from_last)[:-1].argmin())].time_seconds]
+    return [pairs[int(np.cumsum(from_first - from_last)[:-1].argmin())]]
 
 
 class CutFinder:
@@ -62,26 +80,16 @@ class CutFinder:
             self._seen.append(Glimpse.of(frame))
             yield frame
 
-    def cut_before(self, sample: Frame) -> list[float]:
-        """Return the time of the change since the sample before, or else since the first frame."""
+    def changes_before(self, sample: Frame) -> list[tuple[Glimpse, Glimpse]]:
+        """Return the changes since the sample before, or else since the first frame."""
         count = sum(glimpse.time_seconds <= sample.time_seconds for glimpse in self._seen)
         between, self._seen = self._seen[:count], self._seen[count - 1 :]
-        return place_cut(between)
+        return find_changes(between)
 
 
 def looks_the_same(picture: Picture, other: Picture) -> bool:
     """Tell whether no small cell has changed, so a distant figure counts but noise does not."""
-    return not _changed_cells(picture, other).any()
-
-
-def shows_something_new(picture: Picture, before: Picture, after: Picture) -> bool:
-    """Tell whether more of a picture is its own than has changed between its neighbours."""
-    own = _changed_cells(picture, before) & _changed_cells(picture, after)
-    return bool(own.sum() > _changed_cells(before, after).sum())
-
-
-def _changed_cells(picture: Picture, other: Picture) -> NDArray[np.bool_]:
     scale = 1 / STILL_CELL_PIXELS
     change = picture.astype(np.float32) - other
     cells = cv2.resize(change, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return np.abs(cells).max(axis=2) > STILL_MAX_CHANGE
+    return bool(np.abs(cells).max() <= STILL_MAX_CHANGE)

@@ -11,7 +11,8 @@ from feature_extractors.video.frame import Frame
 from feature_extractors.video.reader import VideoReader
 
 PROBE_SECONDS = 8
-MAX_GAP_SECONDS = 1.15
+MAX_GAP_SECONDS = 1.045
+"""Keyframes that stand for seconds lie no further apart, or an event could pass between them."""
 SEEK_LEAD_SECONDS = 2
 
 
@@ -35,21 +36,31 @@ class KeyframeReader(VideoReader):
             times += [seconds] if packet.is_keyframe else []
         return False
 
-    def each_second(self, first: int, after: int) -> Iterator[tuple[int, Frame]]:
-        """Yield the seconds of a range that have a keyframe, with the one nearest their middle."""
+    def each_second(self, first: int, after: int) -> Iterator[Frame]:
+        """Yield the keyframe nearest the middle of each second of a range, as far as they go.
+
+        If they leave a gap, yield none.
+        """
         if first <= SEEK_LEAD_SECONDS or not self._jump(first - SEEK_LEAD_SECONDS):
             self._rewind()
         keys = (p for p in self._packets() if p.is_keyframe and p.pts is not None)
         wanted = takewhile(lambda packet: self._seconds(packet) < after, keys)
-        for second, own in groupby(wanted, lambda packet: int(self._seconds(packet) // 1)):
-            if second >= first:
-                packet = min(own, key=lambda packet: abs(self._seconds(packet) % 1 - 0.5))
-                decoder = self._stream.codec_context
-                decoder.flush_buffers()
-                with suppress(av.FFmpegError):
-                    decoded = chain(decoder.decode(packet), decoder.decode(None))
-                    if frame := next(self._timed(decoded), None):
-                        yield second, frame
+        chosen = [
+            min(own, key=lambda packet: abs(self._seconds(packet) % 1 - 0.5))
+            for second, own in groupby(wanted, lambda packet: self._seconds(packet) // 1)
+            if second >= first
+        ]
+        times = [self._seconds(packet) for packet in chosen]
+        is_even = all(b - a <= MAX_GAP_SECONDS for a, b in pairwise(times))
+        if is_even and [int(seconds) for seconds in times] == [*range(first, first + len(times))]:
+            yield from filter(None, takewhile(bool, map(self._decoded_alone, chosen)))
+
+    def _decoded_alone(self, packet: av.Packet) -> Frame | None:
+        decoder = self._stream.codec_context
+        decoder.flush_buffers()
+        with suppress(av.FFmpegError):
+            return next(self._timed(chain(decoder.decode(packet), decoder.decode(None))), None)
+        return None
 
     def _seconds(self, packet: av.Packet) -> float:
         ticks = (packet.pts or 0) * (self._stream.time_base or 0)

@@ -30,7 +30,7 @@ def test_both_towers_match_transformers(siglip, pictures):
     )
     with torch.inference_mode():
         expected = reference(tokens.input_ids, pictures.permute(0, 3, 1, 2) / 127.5 - 1)
-    seen = VisionTower(siglip.path(TENSORS), merges={})(pictures)
+    seen = VisionTower(siglip.path(TENSORS))(pictures)
     read = SiglipTextEncoder(siglip).encode([" A dog  jumps into the POOL", sentences[1]])
     torch.testing.assert_close(seen, expected.image_embeds, atol=1e-4, rtol=0)
     torch.testing.assert_close(read, expected.text_embeds, atol=1e-4, rtol=0)
@@ -41,7 +41,7 @@ def test_the_chosen_precision_stays_close_to_float32(siglip, indexed_home):
     with VideoReader(SAMPLE_VIDEO) as video:  # One from each shot, mirrored so as to be new.
         shots = [video.frame_at(at).rgb((224, 224)) for at in (2, 5, 12, 16, 20, 26, 30, 35)]
     unseen = torch.from_numpy(np.stack(shots)).flip(2)
-    cosines = (chosen(unseen) * VisionTower(siglip.path(TENSORS), merges={})(unseen)).sum(dim=1)
+    cosines = (chosen(unseen) * VisionTower(siglip.path(TENSORS))(unseen)).sum(dim=1)
     assert cosines.mean() >= 0.97
 
 
