@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from dev_sets import Clips
 from libraries import generate
 from measuring import RANET, repeat, run, seconds
 from PySide6.QtWidgets import QApplication
@@ -18,7 +19,6 @@ from window import run_until
 from ranet import Library, Moment, export_moments, research, save_score_map
 from ranet.gui.stills import Still
 from ranet.gui.window import MainWindow
-from ranet_core.training.splices import CaptionedClips
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import plain_networks
@@ -28,7 +28,7 @@ Times = dict[tuple[str, str], float]
 """Seconds, by feature and interface."""
 
 
-def time_features(folder: Path, video: Path, clips: CaptionedClips, cache: Path) -> None:
+def time_features(folder: Path, video: Path, clips: Clips, cache: Path) -> None:
     folder.mkdir()
     torch.save(plain_networks.seeded_i3d(400), folder / "i3d-kinetics")
     torch.save(plain_networks.seeded_c3d(), folder / "c3d")
@@ -41,7 +41,7 @@ def time_features(folder: Path, video: Path, clips: CaptionedClips, cache: Path)
         print(f"{feature:<54}{interface:<12}{took:>8.2f}{large[feature, interface]:>8.2f}")
 
 
-def _measure(folder: Path, size: int, video: Path, clips: CaptionedClips, cache: Path) -> Times:
+def _measure(folder: Path, size: int, video: Path, clips: Clips, cache: Path) -> Times:
     home = folder / str(size)
     shutil.copytree(cache, home / "cache")
     os.environ["RANET_HOME"] = str(home)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from dev_sets import Clips
 
 from feature_extractors.video import thumbnails
 from ranet import Library
@@ -14,10 +15,9 @@ from ranet.store.catalogue import Catalogue, Coverage, Entry
 from ranet.store.features import FeatureStore, Maker
 from ranet.store.words import EMBEDDED, Track, WordStore
 from ranet_core import Snippets
-from ranet_core.training.splices import CaptionedClips
 
 
-def made_up_videos(clips: CaptionedClips, count: int, seconds: int) -> Iterator[np.ndarray]:
+def made_up_videos(clips: Clips, count: int, seconds: int) -> Iterator[np.ndarray]:
     """Join clips at random, each blended with one frame of another, as if set in another place."""
     random, frames = np.random.default_rng(0), clips.frames
     for _ in range(count):
@@ -31,7 +31,7 @@ def made_up_videos(clips: CaptionedClips, count: int, seconds: int) -> Iterator[
         yield rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-def generate(home: Path, clips: CaptionedClips, count: int, seconds: int) -> None:
+def generate(home: Path, clips: Clips, count: int, seconds: int) -> None:
     library, folder = Library(home), home / "videos"
     encoder, catalogue = library.model.encoder, Catalogue(library.home.index)
     store, entries = FeatureStore(library.home.index, encoder), []
@@ -42,8 +42,8 @@ def generate(home: Path, clips: CaptionedClips, count: int, seconds: int) -> Non
         path.write_text(str(number))
         file = KnownFile.read(path)
         entries.append(Entry(file, drives.of(path), file.sample))
-        blank = np.zeros((seconds, thumbnails.HEIGHT, thumbnails.WIDTH), np.uint8)
-        snippets = replace(Snippets.spread(rows, seconds), thumbnails=blank)
+        grey = np.full((seconds, thumbnails.HEIGHT, thumbnails.WIDTH), 128, np.uint8)
+        snippets = replace(Snippets.spread(rows, seconds), thumbnails=grey)
         store.finish(file.sample, snippets, Maker(encoder.settings_id, "float32"))
         coverage = Coverage(seconds, seconds, True, encoder.settings_id)
         catalogue.cover(file.sample, encoder.space, coverage)

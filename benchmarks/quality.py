@@ -1,4 +1,4 @@
-"""Measure the default model's answers, beside two baselines on the same features.
+"""Measure the default model's answers, beside two baselines on float32 features.
 
 DATA holds `videos/` (the open dev set), `annotations/` and `clips/`. Intervals are 95%, from a
 bootstrap over videos, since the queries of one video are not independent.
@@ -8,211 +8,213 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
-import torch
-from dev_sets import SECOND_SET, DevSet, hide_in_an_hour
+from dev_sets import SECOND_SET, Clips, DevSet, add_arguments, dev_sets, hide_in_an_hour
+from reference import encoded, in_float32
 
-from feature_extractors.siglip import TENSORS, siglip_weights
-from feature_extractors.siglip.text import SiglipTextEncoder
-from feature_extractors.siglip.towers import VisionTower
-from feature_extractors.video import VideoReader
-from feature_extractors.video.seconds import each_second
 from ranet import Library, SearchResult
-from ranet.home import Home
 from ranet_core import Snippets
 from ranet_core.data.records import Annotation
-from ranet_core.fingerprint import fingerprint
-from ranet_core.metrics import MAP_RANKS, query_scores
-from ranet_core.records import Span
-from ranet_core.training.splices import CaptionedClips
+from ranet_core.metrics import (
+    MAP_RANKS,
+    auroc,
+    calibration_error,
+    covered_f1,
+    query_scores,
+    shows,
+)
+from ranet_core.records import MATCH_SCORE, Span
+from ranet_core.windows import snippet_edges
 
 MEASURES = ("R1@0.5", "R1@0.7", "R5@0.5", "mIoU", "mAP")
 TRANSLATIONS = SECOND_SET.with_name("translations.json")
+BASELINE_SECONDS, LONG_TAKE_SECONDS = 8, 300
 
 
 @dataclass(frozen=True)
 class Outcome:
     query: Annotation
-    found: bool
-    match: float
-    answers: dict[str, list[Span]]
+    spans: list[Span]
+    scores: Sequence[float] = ()
+
+    @staticmethod
+    def of(query: Annotation, result: SearchResult) -> "Outcome":
+        return Outcome(query, [m.span for m in result], [m.score for m in result])
+
+    @property
+    def best(self) -> float:
+        return max(self.scores, default=0)
+
+    def measure(self, name: str) -> float:
+        return query_scores(self.spans, self.query.windows)[name]
 
 
-@cache
-def text_encoder() -> SiglipTextEncoder:
-    return SiglipTextEncoder(siglip_weights(Home.locate().weights))
-
-
-@cache
-def encoded(sentence: str) -> np.ndarray:
-    return text_encoder().encode([sentence])[0].numpy()
-
-
-def peak_baseline(features: Snippets, sentence: str) -> Span:
-    """Grow from the best frame while similarity stays above the midpoint of its peak and mean."""
-    similarity = features.vectors @ encoded(sentence)
+def peak_baseline(similarity: np.ndarray) -> tuple[int, int]:
+    """Grow from the best second while similarity stays above the midpoint of its peak and mean."""
     low = np.flatnonzero(similarity < (similarity.max() + similarity.mean()) / 2)
     best = similarity.argmax()
-    return low[low < best].max(initial=-1) + 1, low[low > best].min(initial=features.end_seconds)
+    return low[low < best].max(initial=-1) + 1, low[low > best].min(initial=len(similarity))
 
 
-def outcome(query: Annotation, features: Snippets, result: SearchResult) -> Outcome:
-    answers = {
-        "RaNet": [(moment.start_seconds, moment.end_seconds) for moment in result],
-        "peak": [peak_baseline(features, query.sentence)],
-        "blind": [(0, 0.31 * features.end_seconds)],
-    }
-    return Outcome(query, result.found, result.match, answers)
+def fixed_baseline(similarity: np.ndarray) -> tuple[int, int]:
+    """Take the eight seconds with the highest mean."""
+    count = min(BASELINE_SECONDS, len(similarity))
+    first = np.convolve(similarity, np.ones(count), "valid").argmax()
+    return first, first + count
 
 
-def with_interval(outcomes: Sequence[Outcome], statistic: Callable[[Sequence[int]], float]) -> str:
+def baseline(rule: Callable, dev: DevSet, features: dict[str, Snippets]) -> Iterator[Outcome]:
+    for query in dev.queries:
+        similarity = features[query.video].vectors @ encoded(query.sentence)
+        start, end = snippet_edges(features[query.video])[list(rule(similarity))]
+        yield Outcome(query, [(start, end)], [float(similarity.max())])
+
+
+def with_interval(outcomes: Sequence[Outcome], values: Sequence[float]) -> str:
     by_video = defaultdict(list)
-    for index, each in enumerate(outcomes):
-        by_video[each.query.video].append(index)
-    groups = list(by_video.values())
-    draws = np.random.default_rng(0).integers(len(groups), size=(500, len(groups)))
-    values = [statistic([index for group in draw for index in groups[group]]) for draw in draws]
-    low, high = np.nanpercentile(values, [2.5, 97.5])
-    return f"{statistic(range(len(outcomes))):.1f} ({low:.0f}-{high:.0f})"
+    for each, value in zip(outcomes, values, strict=True):
+        by_video[each.query.video].append(value)
+    sums, counts = np.array([(sum(own), len(own)) for own in by_video.values()]).T
+    draws = np.random.default_rng(0).integers(len(sums), size=(1000, len(sums)))
+    low, high = np.percentile(sums[draws].sum(1) / counts[draws].sum(1), [2.5, 97.5])
+    return f"{np.mean(values):.1f} ({low:.0f}-{high:.0f})"
 
 
-def print_ranking(title: str, outcomes: Sequence[Outcome], systems: Sequence[str]) -> None:
+def print_ranking(title: str, outcomes: Sequence[Outcome]) -> None:
     present = [each for each in outcomes if each.query.windows]
-    for system in systems:
-        scores = [query_scores(each.answers[system], each.query.windows) for each in present]
-        columns = (np.array([own[measure] for own in scores]) for measure in MEASURES)
-        cells = (with_interval(present, lambda rows, c=c: c[list(rows)].mean()) for c in columns)
-        print(
-            f"{title:<24}{len(present):>3} {system:<6}" + "".join(f"{cell:>17}" for cell in cells)
+    cells = (with_interval(present, [each.measure(name) for each in present]) for name in MEASURES)
+    print(f"{title:<40}{len(present):>4}" + "".join(f"{cell:>16}" for cell in cells))
+
+
+def print_kinds(outcomes: Sequence[Outcome]) -> None:
+    for kind in sorted({each.query.kind for each in outcomes} - {"", "absent"}):
+        print_ranking(f"    {kind}", [each for each in outcomes if each.query.kind == kind])
+
+
+def bests(outcomes: Sequence[Outcome]) -> list[np.ndarray]:
+    """Return the best scores of the present queries, and of the absent ones."""
+    return [
+        np.array([each.best for each in outcomes if bool(each.query.windows) == is_present])
+        for is_present in (True, False)
+    ]
+
+
+def print_scores(outcomes: Sequence[Outcome]) -> None:
+    present, absent = bests(outcomes)
+    line = f"    not found: {(present < MATCH_SCORE).mean():.1%} of present"
+    if len(absent):
+        line += (
+            f", {(absent < MATCH_SCORE).mean():.1%} of absent; AUROC {auroc(present, absent):.3f}"
         )
-
-
-def print_absent(title: str, outcomes: Sequence[Outcome]) -> None:
-    is_present = np.array([bool(each.query.windows) for each in outcomes])
-    match, missed = np.array([[each.match, not each.found] for each in outcomes]).T
-
-    def auroc(rows: Sequence[int]) -> float:
-        present, absent = (
-            match[list(rows)][is_present[list(rows)] == flag] for flag in (True, False)
-        )
-        return 100 * (present[:, None] > absent).mean() if len(present) and len(absent) else np.nan
-
-    line = f"{title:<24}found is false for {missed[is_present].mean():.0%} of present"
-    if not is_present.all():
-        line += f" and {missed[~is_present].mean():.0%} of absent"
-        line += f"; AUROC {with_interval(outcomes, auroc)}"
+    matches = [
+        (o.spans[: sum(s >= MATCH_SCORE for s in o.scores)], o.query.windows) for o in outcomes
+    ]
+    line += f"; F1 {covered_f1(matches):.3f}; calibration error"
+    for top in (1, 5):
+        scores = np.concatenate([each.scores[:top] for each in outcomes])
+        are_true = np.concatenate([shows(o.spans[:top], o.query.windows) for o in outcomes])
+        line += f" {calibration_error(scores, are_true):.3f} (top {top})"
     print(line)
 
 
-def report(title: str, outcomes: Sequence[Outcome], by_kind: bool = True) -> None:
-    print_ranking(title, outcomes, ["RaNet", "peak", "blind"])
-    for kind in sorted({each.query.kind for each in outcomes} - {"", "absent"}) if by_kind else ():
-        own = [each for each in outcomes if each.query.kind == kind]
-        print_ranking(f"  {kind}", own, ["RaNet", "peak"])
-    print_absent(title, outcomes)
+def on_own_videos(library: Library, dev: DevSet) -> list[Outcome]:
+    """No query here has more matches than this lists."""
+    return [
+        Outcome.of(q, library.find(q.sentence, dev.videos[q.video], 5 * MAP_RANKS, "picture"))
+        for q in dev.queries
+    ]
 
 
-def on_own_videos(
-    library: Library, dev: DevSet, reword: dict[str, str] | None = None
-) -> Iterator[Outcome]:
-    for query in dev.queries:
-        if reword is None or query.sentence in reword:
-            video, sentence = (
-                dev.videos[query.video],
-                (reword or {}).get(query.sentence, query.sentence),
-            )
-            yield outcome(
-                query, library.features(video), library.find(sentence, video, MAP_RANKS, "picture")
-            )
+def print_as_library(library: Library, dev: DevSet) -> None:
+    """A moment in another clip counts as wrong, although some of them do show the query."""
+    rows = []
+    for query in (query for query in dev.queries if query.windows):
+        result = library.find(query.sentence, dev.videos.values(), 1, "picture")
+        is_own = result[0].video == dev.videos[query.video].absolute()
+        is_hit = is_own and Outcome.of(query, result).measure("R1@0.5") > 0
+        rows.append((is_own, is_hit, result.found, result.match))
+    own, hit, found, score = np.mean(rows, axis=0)
+    print(f"    as one library: right video {own:.1%}, and IoU 0.5 too {hit:.1%}; ", end="")
+    print(f"found {found:.1%}, mean score {score:.2f}")
 
 
-def inside_an_hour(library: Library, dev: DevSet, clips: CaptionedClips) -> Iterator[Outcome]:
+def played_for_minutes(library: Library, dev: DevSet) -> Iterator[Outcome]:
+    """Play each clip for which a query is true throughout, back and forth, across many windows."""
+    for query in (query for query in dev.queries if query.kind == "whole"):
+        vectors = library.features(dev.videos[query.video]).vectors
+        rows = np.resize(np.r_[vectors, vectors[::-1]], (LONG_TAKE_SECONDS, vectors.shape[1]))
+        library.use_features("long", Snippets.spread(rows, LONG_TAKE_SECONDS))
+        whole = replace(query, windows=((0, LONG_TAKE_SECONDS),))
+        yield Outcome.of(whole, library.find(query.sentence, "long", MAP_RANKS, "picture"))
+
+
+def inside_an_hour(library: Library, dev: DevSet, clips: Clips) -> Iterator[Outcome]:
     distractors = [clips.frames[first:after] for first, after in clips.rows]
     for seed, (name, video) in enumerate(dev.videos.items()):
         own = [query for query in dev.queries if query.video == name]
         features, queries = hide_in_an_hour(library.features(video), own, distractors, seed)
-        library.use_features(video, features)
+        library.use_features("hour", features)
         for query in queries:
-            yield outcome(query, features, library.find(query.sentence, video, 5))
+            yield Outcome.of(query, library.find(query.sentence, "hour", MAP_RANKS))
 
 
-def in_float32(video: Path, cache_folder: Path) -> Snippets:
-    """Decode everything, and encode every second's frame with the tower as it was published."""
-    file = cache_folder / "float32" / f"{fingerprint(video, video.stat().st_size)}.npy"
-    with VideoReader(video) as reader:
-        reader.may_use_keyframes = False
-        seconds = [
-            (s.time_seconds, s.cuts_seconds, s.frame.rgb((224, 224)))
-            for s in each_second(reader, 0)
-        ]
-    times, cuts, pictures = zip(*seconds, strict=True)
-    if not file.exists():
-        tower = VisionTower(siglip_weights(Home.locate().weights).path(TENSORS), merges={})
-        file.parent.mkdir(parents=True, exist_ok=True)
-        np.save(file, torch.cat([*map(tower, torch.from_numpy(np.stack(pictures)).split(8))]))
-    return Snippets(0, reader.end_seconds, np.array(times), np.load(file), np.hstack(cuts))
+def print_model(library: Library, dev: DevSet, clips: Clips) -> None:
+    list(library.add_each(dev.videos.values()))
+    print_ranking(f"{dev.name}: {library.model.name}", outcomes := on_own_videos(library, dev))
+    print_kinds(outcomes)
+    print_scores(outcomes)
+    if dev.name == "Main dev":
+        print_as_library(library, dev)
+        print_ranking("    whole, played for minutes", list(played_for_minutes(library, dev)))
+    elif dev.name == "Open dev":
+        print_ranking("    inside an hour", outcomes := list(inside_an_hour(library, dev, clips)))
+        print_scores(outcomes)
 
 
-def cost_of_speed(sets: Sequence[DevSet]) -> Iterator[tuple[str, float, float]]:
-    """Yield each set's mIoU as the product runs, and in float32 on every second."""
-    with Library() as ours, Library() as exact:
-        exact.model.ranker.text = text_encoder()
-        for dev in sets:
-            for video in dev.videos.values():
-                ours.add(video)
-                exact.use_features(video, in_float32(video, exact.home.cache))
-            outcomes = (
-                [o for o in on_own_videos(each, dev) if o.query.windows] for each in (ours, exact)
-            )
-            scores = (
-                [query_scores(o.answers["RaNet"], o.query.windows)["mIoU"] for o in own]
-                for own in outcomes
-            )
-            yield dev.name, *map(np.mean, scores)
+def print_references(library: Library, dev: DevSet) -> None:
+    features = {name: in_float32(video, library.home.cache) for name, video in dev.videos.items()}
+    for title, rule in (("peak", peak_baseline), ("8 seconds", fixed_baseline)):
+        print_ranking(f"{dev.name}: {title}", outcomes := list(baseline(rule, dev, features)))
+        print_kinds(outcomes)
+    if len((scores := bests(outcomes))[1]):
+        print(f"    AUROC of the best cosine {auroc(*scores):.3f}")
+    with Library() as exact:
+        for name, video in dev.videos.items():
+            exact.use_features(video, features[name])
+        print_ranking(f"{dev.name}: default, on float32", on_own_videos(exact, dev))
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--second", type=Path, help="the videos of dev_set/sources.jsonl")
-    parser.add_argument("--charades", type=Path, help="videos of Charades' training split")
-
-
-def dev_sets(arguments: argparse.Namespace) -> list[DevSet]:
-    data = arguments.data
-    places = {
-        "Open dev": (data / "videos/moments.jsonl", data / "videos"),
-        "Second dev": (SECOND_SET, arguments.second),
-        "Charades dev": (
-            data / "annotations/charades_sta/charades_sta_train.txt",
-            arguments.charades,
-        ),
-    }
-    return [DevSet.load(name, *place) for name, place in places.items() if place[1]]
+def print_languages(library: Library, dev: DevSet) -> None:
+    translations = json.loads(TRANSLATIONS.read_text(encoding="utf-8"))
+    for language, sentences in translations.items():
+        reword = dict(zip(translations["English"], sentences, strict=True))
+        own = [replace(q, sentence=reword[q.sentence]) for q in dev.queries if q.sentence in reword]
+        print_ranking(language, outcomes := on_own_videos(library, replace(dev, queries=own)))
+        print_scores(outcomes)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
-    parser.add_argument("--model", default="default", help="or a tuned copy, or an ablation")
+    parser.add_argument("--models", nargs="+", help="tuned copies or ablations, with no baselines")
     arguments = parser.parse_args()
-    sets = dev_sets(arguments)
-    print(" " * 34 + "".join(f"{measure:>17}" for measure in MEASURES))
-    with Library(model=arguments.model) as library:
-        for dev in sets:
-            for video in dev.videos.values():
-                library.add(video)
-            report(dev.name, list(on_own_videos(library, dev)))
-        if arguments.second:
-            translations = json.loads(TRANSLATIONS.read_text(encoding="utf-8"))
-            for language, sentences in translations.items():
-                reword = dict(zip(translations["English"], sentences, strict=True))
-                print_ranking(language, list(on_own_videos(library, sets[1], reword)), ["RaNet"])
-        clips = CaptionedClips.load(arguments.data / "clips")
-        report("Open dev in an hour", list(inside_an_hour(library, sets[0], clips)), by_kind=False)
+    sets, clips = dev_sets(arguments), Clips.load(arguments.data / "clips")
+    print(" " * 44 + "".join(f"{measure:>16}" for measure in MEASURES))
+    encode = None
+    for model in arguments.models or ["default"]:
+        with Library(model=model) as library:
+            text = library.model.ranker.text  # Each sentence is encoded once, for all the models.
+            encode = encode or cache(text.encode)
+            text.encode = lambda sentences, encode=encode: encode(tuple(sentences))
+            for dev in sets.values():
+                print_model(library, dev, clips)
+                if not arguments.models:
+                    print_references(library, dev)
+            if arguments.second and not arguments.models:
+                print_languages(library, sets["Second dev"])
 
 
 if __name__ == "__main__":

@@ -2,58 +2,79 @@
 
 import argparse
 import json
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
+from dev_sets import Clips
 from libraries import generate, made_up_videos
 from measuring import RANET, machine, ratio, row, run, seconds
 from plain import PlainPipeline
 
-from ranet import Library
-from ranet_core.head.scoring import SHORTFALL_UNITS
-from ranet_core.ranking import best_spans
-from ranet_core.training.splices import CaptionedClips
-from ranet_core.windows import window_bounds
+from ranet import Library, SearchResult
 
 SIZES = {"10h": (10, 3600), "100h": (100, 3600), "1000h": (1000, 3600), "files": (10_000, 20)}
+AGREEMENT_QUERIES = {"10h": 60, "100h": 10, "1000h": 1, "files": 10}
 TOP = 5
+ODD_THINGS = [
+    *(
+        "a walrus on an ice floe",
+        "a beekeeper lifts a honeycomb",
+        "a hot-air balloon over vineyards",
+    ),
+    *("a woman plays the harp", "a glassblower at a furnace", "a peacock spreads its tail"),
+    *("a steam train crosses a viaduct", "a potter shapes a vase", "sheep being sheared"),
+    *("a kangaroo hops across a road", "a lighthouse in a storm", "a man plays the bagpipes"),
+]
+"""Things that are unlikely to be in a thousand web clips, though nobody has checked."""
 
 
-def exhaustive(library: Library, query: str) -> list[tuple[str, float, float]]:
-    """Return what scoring every window would. A score cannot exceed the factor that the window's
-    best snippet allows, so windows whose factor is under the fifth score cannot matter."""
+def exhaustive(library: Library, query: str) -> list[list[tuple[str, float, float]]]:
+    """Return the best moments, and every match, as scoring every window gives them."""
     scope, ranker = library.searcher.scopes.within(None), library.model.ranker
-    corpus, search, peaks = ranker.corpus(scope.videos), ranker.search(query, scope.videos), []
-    for video in range(len(scope.videos)):
-        similarity, snippets = search.similarity(video), corpus.snippets(video)
-        rows = np.searchsorted(snippets.times_seconds, window_bounds(snippets))
-        peaks += [similarity[a:b].max() for a, b in rows]
-    unit = SHORTFALL_UNITS * float(ranker.head.banks.cosine_unit)
-    ceilings = np.exp((np.array(peaks) + 0.001 - search.bests[0]) / unit)
-    order, best = np.argsort(-ceilings), []
-    for at in range(0, len(order), 32):
-        if len(best) == TOP and ceilings[order[at]] < best[-1].score:
-            break
-        for few in range(at, at + 32, 4):
-            windows = order[few : few + 4].tolist()
-            search.score(windows, {v: corpus.snippets(v) for v in corpus.table.videos_of(windows)})
-        best = best_spans(search.maps, 0, TOP)
-    return [(scope.entries[each.video].path.name, *each.span) for each in best]
+    search = ranker.search(query, scope.videos)
+    search.score(range(len(ranker.corpus(scope.videos).table.ranges)))
+    return [
+        [(scope.entries[each.video].path.name, *each.span) for each in search.best(top)]
+        for top in (TOP, None)
+    ]
 
 
-def measure(name: str, home: Path, clips: CaptionedClips, queries: list[str]) -> None:
+def places(result: SearchResult) -> list[tuple[str, float, float]]:
+    return [(moment.video.name, *moment.span) for moment in result]
+
+
+def measure_agreement(name: str, library: Library, queries: list[str]) -> None:
+    same = listed = matches = 0
+    for query in queries:
+        best, every = exhaustive(library, query)
+        same += best == places(library.find(query, top=TOP))
+        listed += len({*every} & {*places(library.find(query, top=None))})
+        matches += len(every)
+    row(f"{name}: top 5 as with every window", "95%", f"{same} of {len(queries)}")
+    row(f"{name}: matches that --all lists", "", f"{listed} of {matches}")
+
+
+def measure(name: str, home: Path, clips: Clips, queries: list[str]) -> None:
     generate(home, clips, *SIZES[name])
     with Library(home) as library:
         library.find("warming up")
-        times, answers = [], []
-        for query in queries:
-            times.append(seconds(lambda query=query: answers.append(library.find(query, top=TOP))))
-        found = [[(m.video.name, m.start_seconds, m.end_seconds) for m in a] for a in answers]
-        agreeing = sum(own == exhaustive(library, q) for q, own in zip(queries, found, strict=True))
-        row(f"{name}: top 5 as with every window", "95%", f"{agreeing} of {len(queries)}")
+        times = [seconds(partial(library.find, query, top=TOP)) for query in queries]
+        for title, top in (("1,000 moments", 1000), ("every match", None)):
+            # Another spelling, so that the sentence is encoded again, as it was for the five.
+            asking = (
+                partial(library.find, f"{q} " + " " * bool(top), top=top) for q in queries[:9]
+            )
+            took = median(map(seconds, asking))
+            goal = "10x" * (name == "10h" and bool(top))
+            row(f"{name}: {title}, against 5", goal, f"{took / median(times):.1f}x ({took:.2f} s)")
+        for title, own in (("captions", queries), ("odd things", ODD_THINGS)):
+            found = sum(library.find(query, top=1).found for query in own)
+            row(f"{name}: {title} found", "", f"{found} of {len(own)}")
+        measure_agreement(name, library, queries[: AGREEMENT_QUERIES[name]])
         row(f"{name}: rescan", "", f"{seconds(library.refresh):.2f} s")
     if name == "1000h":  # A plain query would need 11 GB.
         row(f"{name}: warm query", "", f"{median(times):.2f} s")
@@ -68,7 +89,7 @@ def measure(name: str, home: Path, clips: CaptionedClips, queries: list[str]) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clips", type=Path, metavar="CLIPS", help="see the model card")
+    parser.add_argument("clips", type=Path, metavar="CLIPS", help="see docs/speed.md")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--queries", type=int, default=60)
     arguments = parser.parse_args()
@@ -77,7 +98,7 @@ def main() -> None:
     print(machine())
     for name in arguments.sizes:
         with TemporaryDirectory() as home:
-            measure(name, Path(home), CaptionedClips.load(arguments.clips), queries)
+            measure(name, Path(home), Clips.load(arguments.clips), queries)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 
 import features
 import numpy as np
-import quality
 import torch
+from dev_sets import Clips
 from libraries import generate, made_up_videos
 from make_footage import make_footage
 from measuring import RANET, machine, ratio, repeat, row, run, seconds
@@ -24,7 +24,6 @@ from plain import PlainPipeline
 from profile_indexing import profile
 
 from ranet import Library, Progress
-from ranet_core.training.splices import CaptionedClips
 from ranet_resources import SAMPLE_VIDEO
 
 QUERIES = ("a dog", "a chef", "two children", "a singer", "a red car", "an old man", "a robot")
@@ -61,7 +60,7 @@ def time_first_answer(library: Library, hour: Path, plain_pace: float) -> None:
     row("First answer on an hour (plain: from its pace)", "50x", ratio(3600 * plain_pace, ours))
 
 
-def time_queries(home: Path, plain: PlainPipeline, clips: CaptionedClips) -> None:
+def time_queries(home: Path, plain: PlainPipeline, clips: Clips) -> None:
     generate(home, clips, 1, 3600)
     matrix = torch.from_numpy(next(made_up_videos(clips, 1, 3600))).float()
     with Library(home) as library:
@@ -101,16 +100,16 @@ def measure_memory(folder: Path, video: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    quality.add_arguments(parser)
+    parser.add_argument("clips", type=Path, metavar="CLIPS", help="see docs/speed.md")
     parser.add_argument("--edited", type=Path, nargs="+", required=True, metavar="VIDEO")
     parser.add_argument("--fixed", type=Path, nargs="+", required=True, metavar="VIDEO")
-    parts = ("indexing", "queries", "memory", "quality", "features")
+    parts = ("indexing", "queries", "memory", "features")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
     videos = {v.absolute(): "5x" for v in arguments.edited} | {
         v.absolute(): "10x" for v in arguments.fixed
     }
-    first, clips = next(iter(videos)), CaptionedClips.load(arguments.data / "clips")
+    first, clips = next(iter(videos)), Clips.load(arguments.clips)
     print(machine())
     with TemporaryDirectory() as temporary, Library(Path(temporary, "home")) as library:
         folder, plain = Path(temporary), PlainPipeline()
@@ -126,10 +125,6 @@ def main() -> None:
         if "memory" in arguments.only:
             shutil.rmtree(folder / "home" / "index")
             measure_memory(folder, first)
-        if "quality" in arguments.only:
-            for name, ours, reference in quality.cost_of_speed(quality.dev_sets(arguments)):
-                measured = f"{reference - ours:+.1f} (float32 {reference:.1f}, ours {ours:.1f})"
-                row(f"mIoU lost: {name}", "2 points", measured)
         if "features" in arguments.only:
             features.time_features(folder / "features", first, clips, library.home.cache)
 

@@ -17,7 +17,7 @@ def temporal_iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
 
 
 def non_maximum_suppression(
-    spans: NDArray[np.float64], scores: NDArray[np.float32], threshold: float, top: int
+    spans: NDArray[np.float64], scores: NDArray[np.float32], threshold: float, top: int | None
 ) -> list[int]:
     """Return the indices of up to `top` spans, best first.
 
@@ -25,7 +25,7 @@ def non_maximum_suppression(
     """
     remaining = np.argsort(-scores, kind="stable")
     kept: list[int] = []
-    while len(remaining) and len(kept) < top:
+    while len(remaining) and len(kept) != top:
         best, rest = remaining[0], remaining[1:]
         kept.append(int(best))
         remaining = rest[temporal_iou(spans[rest], spans[best]) <= threshold]
@@ -33,15 +33,16 @@ def non_maximum_suppression(
 
 
 def best_spans(
-    maps: Mapping[int, Sequence[ScoreMap]], nms_threshold: float, top: int
+    maps: Mapping[int, Sequence[ScoreMap]], nms_threshold: float, top: int | None, least: float = 0
 ) -> list[ScoredSpan]:
     """Rank the candidates of some videos' windows together. `maps` has each video's, by number.
 
-    Searching, evaluating and tuning all rank through this.
+    Those that score under `least` are left out.
     """
     found = []
     for video, own in maps.items():
         spans, scores = map(np.concatenate, zip(*(m.candidates() for m in own), strict=True))
+        spans, scores = spans[scores >= least], scores[scores >= least]
         found += [
             ScoredSpan(float(spans[at, 0]), float(spans[at, 1]), float(scores[at]), video)
             for at in non_maximum_suppression(spans, scores, nms_threshold, top)

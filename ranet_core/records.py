@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Span = tuple[float, float]
 """A start and an end in seconds. The end is not included."""
+MATCH_SCORE = 0.5
+"""A moment with this score or more is a match: it more likely shows what was asked than not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +89,8 @@ class ScoreMap:
     """(start_clip, end_clip), from 0 to 1, NaN where not scored. The end clip is included."""
     edges_seconds: NDArray[np.float64]
     """(clip + 1,), rising: clip i runs from edge i to edge i + 1."""
+    early_ends_seconds: NDArray[np.float64] | None = None
+    """(clip,): where each clip ends, if some end before the next begins, as at a dip to black."""
 
     def __post_init__(self) -> None:
         if self.scores.shape != (len(self.edges_seconds) - 1,) * 2:
@@ -104,23 +108,29 @@ class ScoreMap:
     def bounds(self) -> tuple[float, float]:
         return self.start_seconds, self.end_seconds
 
+    @property
+    def _ends(self) -> NDArray[np.float64]:
+        early = self.early_ends_seconds
+        return self.edges_seconds[1:] if early is None else early
+
     def span(self, start_clip: int, end_clip: int) -> ScoredSpan:
         """Return the candidate in one cell."""
         return ScoredSpan(
             float(self.edges_seconds[start_clip]),
-            float(self.edges_seconds[end_clip + 1]),
+            float(self._ends[end_clip]),
             float(self.scores[start_clip, end_clip]),
         )
 
     def candidates(self) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
         """Return the scored spans, (candidate, 2) in seconds, and their scores."""
         starts, ends = np.nonzero(~np.isnan(self.scores))
-        return self.edges_seconds[np.stack([starts, ends + 1], axis=1)], self.scores[starts, ends]
+        spans = np.stack([self.edges_seconds[starts], self._ends[ends]], axis=1)
+        return spans, self.scores[starts, ends]
 
     def cell(self, start_seconds: float, end_seconds: float) -> tuple[int, int] | None:
         """Return the cell that scores exactly this span, if this map has one."""
         first = np.flatnonzero(self.edges_seconds[:-1] == start_seconds)
-        last = np.flatnonzero(self.edges_seconds[1:] == end_seconds)
+        last = np.flatnonzero(self._ends == end_seconds)
         if len(first) and len(last) and not np.isnan(self.scores[first[0], last[0]]):
             return int(first[0]), int(last[0])
         return None

@@ -168,14 +168,14 @@ class Library:
         self,
         query: str,
         within: Within = None,
-        top: int = 5,
+        top: int | None = 5,
         only: Only = None,
         around: Moment | None = None,
     ) -> SearchResult:
         """Rank the moments of what has been added: all of it, or some videos or folders.
 
-        `only` is "picture" or "speech". `around` is a moment whose window gets a score map even if
-        it holds none of the best.
+        `top=None` gives every match, and nothing else. `only` is "picture" or "speech". `around` is
+        a moment whose window gets a score map even if it holds none of the best.
         """
         return self.searcher.search(Request(query, paths_of(within), top, only, around))
 
@@ -183,7 +183,7 @@ class Library:
         self,
         example: StrPath | Example | Moment,
         within: Within = None,
-        top: int = 5,
+        top: int | None = 5,
         around: Moment | None = None,
     ) -> SearchResult:
         """Rank the moments that look like an image file, a picture, or a moment of a video."""

@@ -1,7 +1,7 @@
 """What indexing and searching return."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +12,7 @@ from ranet.identity import KnownFile
 from ranet.timecode import format_span
 from ranet_core import RanetError, ScoreMap
 from ranet_core.progress import OnProgress, ignore_progress
-from ranet_core.records import Span
+from ranet_core.records import MATCH_SCORE, Span
 from ranet_core.windows import nearest_window
 
 Source = Literal["picture", "speech"]
@@ -31,7 +31,7 @@ class IndexResult:
 
 @dataclass(frozen=True, slots=True)
 class Moment:
-    """A half-open span of a video, with RaNet's score from 0 to 1."""
+    """A half-open span of a video. Its score is the chance that it shows what was asked."""
 
     video: Path
     start_seconds: float
@@ -40,7 +40,7 @@ class Moment:
     query: str = ""
     note: str = ""
     text: str = ""
-    """For a spoken hit, the line that was said. Its score is then how closely the words match."""
+    """For a spoken hit, the line that was said."""
     offline: bool = False
     """The video's drive or folder is not there, so it cannot be played now."""
     source: Source = "picture"
@@ -95,12 +95,16 @@ class VideoScores:
     """Everything that a model worked out about one video for one query."""
 
     maps: tuple[ScoreMap, ...]
-    """One for each window that was scored. Those with nothing like the query may not be."""
+    """Those that hold the best moments, and any that was asked for."""
     windows_seconds: NDArray[np.float64]
     """(window, 2): the start and end of every window, scored or not."""
     times_seconds: NDArray[np.float64]
     relevance: NDArray[np.float32]
-    """How well each of those times matches the query, from 0 to 1."""
+    """How well each of those times matches the query. In a moment, it rises to its score."""
+
+    def scaled(self, factor: float) -> "VideoScores":
+        maps = tuple(replace(each, scores=each.scores * factor) for each in self.maps)
+        return replace(self, maps=maps, relevance=self.relevance * factor)
 
     def map_for(self, start_seconds: float, end_seconds: float) -> ScoreMap:
         """Return the window that scores a span highest, or else the one that frames it best."""
@@ -140,8 +144,6 @@ class SearchResult:
     """The answer to one query. Iterating or indexing it gives the moments, best first."""
 
     query: str
-    match: float
-    """From 0 to 1: how well the best place matches at all. Scores only rank the places."""
     moments: tuple[Moment, ...]
     scores: Mapping[Path, VideoScores]
     """For each video in whose picture one of the moments was found."""
@@ -149,9 +151,20 @@ class SearchResult:
     """What the user should know, such as that a video is only partly indexed."""
 
     @property
+    def match(self) -> float:
+        """The best score, or 0 with no moments."""
+        return self.moments[0].score if self.moments else 0.0
+
+    @property
     def found(self) -> bool:
-        """False when nothing seems to match. The moments are then only the closest ones."""
-        return self.match >= 0.5
+        """Whether the best score is 0.5 or more. If not, the moments are only the closest ones."""
+        return self.match >= MATCH_SCORE
+
+    def scaled(self, factor: float) -> "SearchResult":
+        """Return it with every score multiplied, in the list, the maps and the curves alike."""
+        moments = tuple(replace(moment, score=moment.score * factor) for moment in self)
+        scores = {video: own.scaled(factor) for video, own in self.scores.items()}
+        return replace(self, moments=moments, scores=scores)
 
     def __iter__(self) -> Iterator[Moment]:
         return iter(self.moments)

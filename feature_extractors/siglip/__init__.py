@@ -36,6 +36,7 @@ SETTINGS = {
         changes.CUT_MIN_CHANGE,
         changes.SHOT_CORRELATION,
         changes.CUT_RATIO,
+        changes.MOVING_CUT_RATIO,
         changes.DIP_SHARE,
     ),
 }

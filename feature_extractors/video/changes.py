@@ -15,8 +15,9 @@ CUT_MIN_CHANGE = 2.0
 STILL_CELL_PIXELS = 4
 STILL_MAX_CHANGE = 12
 SHOT_CORRELATION = 0.7
-CUT_RATIO = 4
-"""A cut changes the picture so many times more than the frames around it do."""
+CUT_RATIO, MOVING_CUT_RATIO = 4, 1.5
+"""A cut changes the picture so many times more than the frames around it do. Amid fast
+motion, only the largest change counts, and it need stand out less."""
 DIP_SHARE = 0.25
 """A frame with less than this share of the light on either side of it is a dip to black."""
 
@@ -49,8 +50,8 @@ def find_changes(run: Sequence[Glimpse]) -> list[tuple[Glimpse, Glimpse]]:
     """Return the frames on either side of the first and the last cut in a run.
 
     Without a clear cut, return those where it stops looking like its first frame and starts looking
-    like its last, as in the middle of a fade or a move. A dip to black gives a change into it and one
-    out of it. Without any change, return nothing.
+    like its last, as in the middle of a fade or a move. A dip to black gives a change into it and
+    one out of it. Without any change, return nothing.
     """
     pairs = list(pairwise(run))
     greys = np.stack([glimpse.greys for glimpse in run])
@@ -64,6 +65,9 @@ def find_changes(run: Sequence[Glimpse]) -> list[tuple[Glimpse, Glimpse]]:
         return cuts[:1] + cuts[1:][-1:]
     if run[0].distance(run[-1]) < CUT_MIN_CHANGE:
         return []
+    before, after = pairs[int(steps.argmax())]
+    if steps.max() > usual * (MOVING_CUT_RATIO if after.may_be_cut_from(before) else CUT_RATIO):
+        return [(before, after)]
     from_first, from_last = (np.abs(greys - greys[end]).mean(axis=1) for end in (0, -1))
     return [pairs[int(np.cumsum(from_first - from_last)[:-1].argmin())]]
 

@@ -1,6 +1,7 @@
-"""What the head sees of each clip: how it compares with the query and with the other clips.
+"""What the head sees of each second: how it compares with the query and with the other seconds.
 
-It never sees the embeddings themselves, since a thousand training clips cannot teach a vocabulary.
+It never sees a picture's vector, and only a few numbers of the query's, since a few thousand
+labels cannot teach a vocabulary.
 """
 
 from dataclasses import dataclass
@@ -9,82 +10,87 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-EVIDENCE_CHANNELS = 22
-CLIP_BANK_RANK = 64
+CLIP_BANK_RANK, QUERY_AXES = 64, 16
+EVIDENCE_CHANNELS = 27 + QUERY_AXES
 SPREAD_FLOOR = 0.1
 """In cosine units. Keeps a window in which nothing happens from having its noise magnified."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Windows:
-    """Windows of clips, with all that does not depend on the query worked out."""
+class Evidence:
+    """What is known of some windows of one length, each with its query."""
 
+    channels: Tensor
+    """(window, second, EVIDENCE_CHANNELS)"""
+    similarity: Tensor
+    """(window, second): to the query, in cosine units."""
     cosines: Tensor
-    """(window, clip, clip)"""
-    caption_statistics: Tensor
-    """(window, clip, 3): the mean, spread and soft maximum of a clip's similarity to the bank."""
+    """(window, second, second)"""
 
 
 class Banks(nn.Module):
-    """What is usual: the sentences that anyone might type, and the clips that anyone might have."""
+    """What is usual: the queries that anyone might make, and the clips that anyone might have."""
 
     captions: Tensor
     clip_mean: Tensor
     clip_axes: Tensor
+    query_mean: Tensor
+    query_axes: Tensor
     cosine_unit: Tensor
-    """A clear difference in cosine between a picture and a sentence, for this encoder."""
+    """A clear difference in cosine between a picture and a query, for this encoder."""
 
-    def __init__(
-        self, captions: Tensor, clip_mean: Tensor, clip_axes: Tensor, cosine_unit: Tensor
-    ) -> None:
+    def __init__(self, **tensors: Tensor) -> None:
         super().__init__()
-        self.register_buffer("captions", captions)
-        self.register_buffer("clip_mean", clip_mean)
-        self.register_buffer("clip_axes", clip_axes)
-        self.register_buffer("cosine_unit", cosine_unit)
+        for name, tensor in tensors.items():
+            self.register_buffer(name, tensor.clone(memory_format=torch.contiguous_format))
 
     @staticmethod
-    def summarise(captions: Tensor, clips: Tensor, cosine_unit: float) -> "Banks":
-        """Keep (sentence, feature) whole; reduce (clip, feature) to a low-rank Gaussian."""
-        variances, axes = torch.linalg.eigh(clips.T.cov())
-        scaled_axes = (axes * variances.clamp(min=0).sqrt())[:, -CLIP_BANK_RANK:]
+    def summarise(captions: Tensor, clips: Tensor, queries: Tensor, cosine_unit: float) -> "Banks":
+        """Keep `captions` whole, and reduce the others to low-rank Gaussians. All are rows."""
+        clip_spreads, clip_axes = main_axes(clips - clips.mean(dim=0), CLIP_BANK_RANK)
+        query_spreads, query_axes = main_axes(queries - queries.mean(dim=0), QUERY_AXES)
         return Banks(
-            captions.clone(), clips.mean(dim=0), scaled_axes.contiguous(), torch.tensor(cosine_unit)
+            captions=captions,
+            clip_mean=clips.mean(dim=0),
+            clip_axes=clip_axes * clip_spreads,
+            query_mean=queries.mean(dim=0),
+            query_axes=query_axes / query_spreads.max(),
+            cosine_unit=torch.tensor(cosine_unit),
         )
 
-    def windows(self, clips: Tensor) -> Windows:
-        """Prepare (window, clip, feature)."""
-        units = F.normalize(clips, dim=-1)
-        usual = clips @ self.captions.T
-        statistics = [usual.mean(-1), usual.std(-1), (usual * 50).logsumexp(-1) / 50]
-        return Windows(units @ units.mT, torch.stack(statistics, dim=-1))
-
-    def evidence(
-        self, windows: Windows, similarity: Tensor, query: Tensor, best: Tensor, offset: float = 0
-    ) -> Tensor:
-        """Return (window, clip, EVIDENCE_CHANNELS).
-
-        similarity: (window, clip), to the query. query: (window, feature), or (1, feature).
-        best: (window, 1), or one value: the highest similarity in all that is being searched.
-        offset: what was added to the products with the query to give `similarity`.
-        """
-        caption_mean, caption_spread, caption_peak = windows.caption_statistics.unbind(-1)
-        clip_mean = (query @ self.clip_mean)[:, None] + offset
-        clip_spread = (query @ self.clip_axes).norm(dim=-1, keepdim=True)
-        unit = float(self.cosine_unit)
-        absolute = [
+    def forward(self, clips: Tensor, lengths_seconds: Tensor, queries: Tensor) -> Evidence:
+        """clips: (window, second, feature). queries: (window, feature), or one for all."""
+        unit, similarity = float(self.cosine_unit), (clips @ queries[..., None])[..., 0]
+        cosines, usual = clips @ clips.mT, clips @ self.captions.T
+        caption_mean, caption_peak = usual.mean(-1), (usual * 50).logsumexp(-1) / 50
+        clip_mean = (queries @ self.clip_mean)[:, None]
+        clip_spread = (queries @ self.clip_axes).norm(dim=-1, keepdim=True)
+        channels = [
+            # Heads that were tuned in format 1 read these 22, in this order.
             similarity / unit / 2 - 1.5,
-            (similarity - caption_mean) / caption_spread / 2 - 1,
+            (similarity - caption_mean) / usual.std(-1) / 2 - 1,
             (similarity - caption_peak) / unit / 2,
             (similarity - clip_mean) / clip_spread / 2 - 1,
-            ((similarity - best) / unit).clamp(min=-3) + 1,
-        ]
-        relative = [
+            ((similarity - similarity.amax(-1, keepdim=True)) / unit).clamp(min=-3) + 1,
             *_within_window(similarity, unit),
             *_within_window(similarity - caption_mean, unit),
+            *_likeness_to_best(cosines, similarity, unit),
+            *_changes(cosines),
+            lengths_seconds.clamp(max=2) * 2 - 2,
+            (similarity - clip_mean) / unit / 2 - 1,
+            clip_spread / unit * 4 - 2,
+            similarity.std(-1, correction=0, keepdim=True) / unit * 2 - 1,
+            (clips @ self.clip_mean - 0.6) * 10,
+            *((queries - self.query_mean) @ self.query_axes)[..., None].unbind(1),
         ]
-        likeness = _likeness_to_best(windows.cosines, similarity, unit)
-        return torch.stack([*absolute, *relative, *likeness, *_changes(windows.cosines)], dim=-1)
+        stacked = torch.stack(torch.broadcast_tensors(*channels), dim=-1)
+        return Evidence(stacked, similarity / unit, cosines)
+
+
+def main_axes(rows: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Return the spreads (axis,) and directions (feature, axis) along which rows vary most."""
+    variances, axes = torch.linalg.eigh(rows.T @ rows / len(rows))
+    return variances[-count:].clamp(min=1e-8).sqrt(), axes[:, -count:]
 
 
 def _within_window(similarity: Tensor, unit: float) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""Running the default head on windows of clips."""
+"""Running the default head on windows, and dividing each into the pieces that its map picks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,78 +8,103 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ranet_core.head.network import EvidenceHead, window_grid
+from ranet_core.head.chance import chance
+from ranet_core.head.network import EvidenceHead, Reading
 from ranet_core.head.phrases import with_order
-from ranet_core.network.choices import span_maxima
-from ranet_core.network.grid import CandidateGrid
 
-SHORTFALL_UNITS = 5 / 6
-"""A span whose best clip falls so many cosine units short of the best anywhere keeps 1/e of its
-score. The head alone is too fond of a well-shaped rival, since splices have cleaner shapes than
-footage."""
-
-FAINT_UNITS, FAINT_SOFTNESS = 5 / 6, 1 / 20
-FAINT_SECONDS, FAINT_SPREAD = 8, 0.35
-"""Where no clip stands out by so many units, edges are guesswork, and this length is safest."""
-
-PICTURE_GAIN, PICTURE_OFFSET = 0.2, 0.01
-"""Bring cosines between pictures to the range that those between picture and sentence have."""
-ELSEWHERE_FACTOR, BEST_TOLERANCE = 0.3, 3e-4
-"""For a picture, spans without the very closest frame keep this much of their score."""
+SURE_LOGIT = 6
+"""No fact counts for more than this, either way."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Probe:
-    """What is looked for. Its similarity to a clip is their product plus the offset."""
+class ScoredWindow:
+    """One window as the head reads it. Seconds count from the window's first."""
 
-    vector: Tensor
-    is_picture: bool = False
-
-    @property
-    def offset(self) -> float:
-        return PICTURE_OFFSET if self.is_picture else 0
-
-    @staticmethod
-    def of_picture(vector: Tensor) -> "Probe":
-        return Probe(PICTURE_GAIN * vector, is_picture=True)
+    shown: NDArray[np.float32]
+    """(second,): the chance that each shows the query."""
+    borders: NDArray[np.int64]
+    """(clip + 1,)"""
+    fits: NDArray[np.float32]
+    """(start_clip, end_clip): the chance that a span is one whole occurrence."""
+    pieces: NDArray[np.int64]
+    """(piece, 2): the first second of each, and the one after its last. None overlaps
+    another, or begins or ends with a blank."""
+    facts: NDArray[np.float32]
+    """(piece, fact), as `chance.FACTS` names them."""
 
 
 @torch.inference_mode()
 def score_windows(
-    head: EvidenceHead,
-    clips: Tensor,
-    is_finest: Tensor,
-    probes: Sequence[Probe],
-    bests: Sequence[float],
-) -> list[NDArray[np.float32]]:
-    """Return a map (start_clip, end_clip) for each of (window, clip, feature), NaN off the grid.
+    head: EvidenceHead, clips: Tensor, lengths_seconds: Tensor, is_blank: Tensor, queries: Tensor
+) -> list[ScoredWindow]:
+    """clips: (window, second, feature). The next two are (window, second).
 
-    is_finest: (window,). probes: a sentence, then its phrases if it has any. bests: each probe's
-    highest similarity in all that is being searched.
+    queries: (query, feature): a sentence or a picture, and then the sentence's phrases, if any.
     """
-    facts, grid = head.banks.windows(clips), window_grid(clips.shape[1])
-    unit, maps = float(head.banks.cosine_unit), []
-    for probe, best in zip(probes, bests, strict=True):
-        similarity = clips @ probe.vector + probe.offset
-        evidence = head.banks.evidence(
-            facts, similarity, probe.vector[None], torch.tensor(best), probe.offset
-        )
-        gaps = span_maxima(similarity[..., None], grid)[..., 0] - best
-        if probe.is_picture:
-            shape = torch.where(gaps > -BEST_TOLERANCE, 1, ELSEWHERE_FACTOR)
-        else:
-            shape = _widening(similarity / unit, grid).where(is_finest[:, None], 1)
-        factors = shape * (gaps / (SHORTFALL_UNITS * unit)).exp().clamp(max=1)
-        prior = grid.dense(grid.rows(factors[..., None]))
-        fits = head(evidence).sigmoid()
-        # An example's own frame outshines all else, and it is the others that are wanted.
-        maps.append(((fits.sqrt() if probe.is_picture else fits) * prior[..., 0]).numpy())
-    scores = (with_order(whole, parts) for whole, *parts in zip(*maps, strict=True))
-    return [np.where(grid.valid.numpy(), each, np.nan) for each in scores]
+    evidence, *others = (head.banks(clips, lengths_seconds, query[None]) for query in queries)
+    reading = head(evidence, is_blank)
+    shown, fits = _with_phrases(reading, [head(each, borders=reading.borders) for each in others])
+    borders, is_seen = reading.borders.numpy(), ~is_blank.numpy()
+    shown[~is_seen] = -SURE_LOGIT
+    windows, starts, ends = _picked(fits := np.triu(fits.clip(min=1e-6)))
+    seconds = np.arange(shown.shape[1])
+    inside = (seconds >= borders[windows, starts, None]) & (
+        seconds < borders[windows, ends + 1, None]
+    )
+    inside &= is_seen[windows]
+    kept = inside.any(axis=1)
+    windows, starts, ends, inside = windows[kept], starts[kept], ends[kept], inside[kept]
+    pieces = np.stack(
+        [inside.argmax(axis=1), len(seconds) - inside[:, ::-1].argmax(axis=1)], axis=1
+    )
+    facts = _facts(
+        inside, shown[windows], evidence.similarity.numpy()[windows], fits[windows, starts, ends]
+    )
+    own = np.searchsorted(windows, np.arange(1, len(clips)))
+    parts = chance(shown), borders, fits, np.split(pieces, own), np.split(facts, own)
+    return [ScoredWindow(*each) for each in zip(*parts, strict=True)]
 
 
-def _widening(similarity: Tensor, grid: CandidateGrid) -> Tensor:
-    contrast = similarity.amax(1, keepdim=True) - similarity.mean(1, keepdim=True)
-    faintness = ((FAINT_UNITS - contrast) / FAINT_SOFTNESS).sigmoid()
-    misfit = ((grid.ends - grid.starts + 1) / min(FAINT_SECONDS, grid.clips)).log() / FAINT_SPREAD
-    return (-faintness * misfit.square() / 2).exp()
+def _with_phrases(
+    whole: Reading, phrases: Sequence[Reading]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return the logits of the seconds, and the maps. A second may show any one of the phrases."""
+    maps = [each.fits.sigmoid().triu().numpy() for each in (whole, *phrases)]
+    shown = torch.stack([each.shown for each in (whole, *phrases)]).amax(dim=0)
+    if phrases:
+        maps[0] = np.stack([with_order(own, parts) for own, *parts in zip(*maps, strict=True)])
+    return shown.clamp(-SURE_LOGIT, SURE_LOGIT).numpy(), maps[0]
+
+
+def _picked(fits: NDArray[np.float32]) -> NDArray[np.int64]:
+    """Take each map's best cell, then the best that does not overlap it, and so on.
+
+    Return (3, piece): the window, in order, and the start and end clips.
+    """
+    left, clips, found = fits.copy(), np.arange(fits.shape[1]), [np.zeros((3, 0), np.int64)]
+    windows = np.arange(len(fits))
+    while (is_open := left.max(axis=(1, 2), initial=0) > 0).any():
+        left, windows = left[is_open], windows[is_open]
+        starts, ends = np.divmod(left.reshape(len(left), -1).argmax(axis=1), len(clips))
+        found.append(np.stack([windows, starts, ends]))
+        left *= (clips > ends[:, None])[:, :, None] | (clips < starts[:, None])[:, None]
+    picks = np.hstack(found)
+    return picks[:, picks[0].argsort(kind="stable")]
+
+
+def _facts(
+    inside: NDArray[np.bool_],
+    shown: NDArray[np.float32],
+    similarity: NDArray[np.float32],
+    fits: NDArray[np.float32],
+) -> NDArray[np.float32]:
+    """Each argument has a row for each piece. `inside` marks its seconds that are not blank."""
+    facts = [
+        np.ones(len(inside)),
+        (shown * inside).sum(axis=1) / inside.sum(axis=1),
+        shown.max(axis=1, where=inside, initial=-SURE_LOGIT),
+        np.log(fits / (1.0001 - fits)).clip(-SURE_LOGIT, SURE_LOGIT),
+        similarity.max(axis=1, where=inside, initial=0),
+        np.log(inside.sum(axis=1)),
+    ]
+    return np.stack(facts, axis=1, dtype=np.float32)

@@ -1,173 +1,205 @@
-"""One query over any number of videos: similarity shortlists windows, and the head scores them.
+"""One query over any number of videos: similarity shortlists windows, and the head scores them."""
 
-The caller holds the features, and hands over those of each batch of windows.
-"""
-
+import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
+from typing import Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
+from ranet_core.head.blanks import FADE_SECONDS, find_blanks
+from ranet_core.head.chance import SIMILAR, chance, count_pictures
+from ranet_core.head.joining import Piece
 from ranet_core.head.network import EvidenceHead
-from ranet_core.head.scoring import SHORTFALL_UNITS, Probe, score_windows
-from ranet_core.ranking import best_spans
-from ranet_core.records import ScoreMap, Snippets, Span
-from ranet_core.windows import (
-    CLIP_SNIPPETS,
-    Scale,
-    nearest_window,
-    scales,
-    snippet_edges,
-    window_bounds,
-)
+from ranet_core.head.scoring import score_windows
+from ranet_core.head.video import ScoredVideo
+from ranet_core.records import ScoredSpan, Snippets, Span
+from ranet_core.windows import WINDOW_SNIPPETS, window_ranges
 
-NMS_THRESHOLD = 0.0
-"""No two moments overlap, so each result is new footage."""
-BATCH_WINDOWS = 4
-EXTRA_WINDOWS, EXTRA_SHARE = (11, 123), 1 / 32
-"""Beyond one for each moment, up to this share of the windows is scored, within these limits."""
-BORDER_CLIPS = 4
-SIDE_DISCOUNT = 1 / 12
-"""A match at the side of a window is seldom framed best by it, so it promises less, by this
-many cosine units."""
+FIRST_BATCH, LARGEST_BATCH, TOGETHER = 8, 256, 32
+"""Windows. Each batch is as large as all those before it, and the network takes part of one."""
+EXTRA_WINDOWS = 123
+"""The most that are scored beyond one for each moment, unless every match is wanted."""
+NEAR_MATCH_LOGIT = -1.5
+"""The search for every match goes on as long as a batch holds a moment this good."""
 
-WINDOW = np.dtype(
-    [
-        *((name, np.int64) for name in ("video", "scale", "start", "run")),
-        *((name, np.int64, 2) for name in ("middle", "whole")),
-    ]
-)
-"""A window's scale and first clip; the length of the runs of snippets that it is judged by; and
-the ranges of their first snippets, for the part that it frames best and for all of it."""
-
-
-@lru_cache(1024)
-def _windows_of(snippets: int) -> NDArray[np.void]:
-    """Return the windows of a video, as `WINDOW`s, finest first."""
-    return np.concatenate([_windows_at(*pair) for pair in enumerate(scales(snippets))])
-
-
-def _windows_at(index: int, scale: Scale) -> NDArray[np.void]:
-    starts, size = scale.window_starts, scale.clip_snippets
-    middles = starts + scale.window_clips // 2
-    borders = np.hstack([0, (middles[:-1] + middles[1:]) // 2, scale.clips]) * size
-    # A coarser window offers only long spans, so it needs a long run of high similarity. A moment
-    # that peaks just beyond a window's part may still be framed best by that window.
-    run, spare = min(scale.shortest_clips * size, scale.snippets), BORDER_CLIPS * size
-    windows = np.zeros(len(starts), WINDOW)
-    windows["scale"], windows["start"], windows["run"] = index, starts, run
-    for name, first, after in (
-        ("middle", borders[:-1] - spare - run // 2, borders[1:] + spare - run // 2),
-        ("whole", starts * size, (starts + scale.window_clips) * size - run + 1),
-    ):
-        last = scale.snippets - run
-        windows[name] = np.stack([first.clip(0, last), after.clip(1, last + 1)], axis=1)
-    return windows
+_ranges = lru_cache(1024)(window_ranges)
 
 
 class WindowTable:
     """Every window of some videos, given the number of snippets in each. Both go by their index."""
 
     def __init__(self, lengths: Sequence[int]) -> None:
+        ranges = [_ranges(length) for length in lengths]
         self.firsts = np.cumsum([0, *lengths])
         """(video + 1,): where each video's snippets begin among them all."""
-        tables = [_windows_of(length).view(np.int64) for length in lengths]
-        self.windows = np.concatenate(tables).view(WINDOW)
-        counts = [table.nbytes // WINDOW.itemsize for table in tables]
-        self.windows["video"] = np.repeat(np.arange(len(lengths)), counts)
+        self.first_windows = np.cumsum([0, *map(len, ranges)])
+        self.videos = np.repeat(np.arange(len(lengths)), np.diff(self.first_windows))
+        self.ranges = np.concatenate(ranges)
+        """(window, 2): snippets of the window's own video."""
 
-    def videos_of(self, windows: Sequence[int]) -> set[int]:
-        return set(self.windows["video"][list(windows)].tolist())
+    def overlapping(self, video: int, first: int, after: int) -> range:
+        own = self.ranges[slice(*self.first_windows[video : video + 2])]
+        ends = np.searchsorted(own[:, 1], first, "right"), np.searchsorted(own[:, 0], after)
+        return range(*(self.first_windows[video] + ends))
 
-    def nearest(self, video: int, snippets: Snippets, span: Span) -> int:
-        """Return the window of one video that frames a span best."""
-        first = int(np.searchsorted(self.windows["video"], video))
-        return first + nearest_window(window_bounds(snippets), *span)
+    def maxima(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Map (snippet,) to (window,)."""
+        bounds = self.ranges + self.firsts[self.videos, None]
+        return np.maximum.reduceat(np.append(values, np.float32(0)), bounds.ravel())[::2]
 
-    def promise(self, similarity: NDArray[np.float32], cosine_unit: float) -> NDArray[np.float64]:
-        """Return (window,): the best mean similarity of a run of snippets in each."""
-        windows, found = self.windows, np.zeros(len(self.windows))
-        sums = np.append(0, similarity.cumsum(dtype=np.float64))
-        for index in range(len(CLIP_SNIPPETS)):
-            is_own = windows["scale"] == index
-            if len(own := windows[is_own]):
-                run, firsts = own["run"][0], self.firsts[own["video"], None]
-                means = np.append(sums[run:] - sums[:-run], 0)
-                middle, whole = (
-                    np.maximum.reduceat(means, (own[name] + firsts).ravel())[::2] / run
-                    for name in ("middle", "whole")
-                )
-                found[is_own] = np.maximum(middle, whole - SIDE_DISCOUNT * cosine_unit)
-        return found
+
+class Videos(Protocol):
+    """What is searched."""
+
+    table: WindowTable
+    pictures: float
+    """See `chance.count_pictures`."""
+
+    def snippets(self, video: int) -> Snippets: ...
+
+    def products(self, vector: Tensor) -> NDArray[np.float32]:
+        """Return (snippet,), for all the videos in turn."""
+
+
+class OneVideo:
+    """The simplest `Videos`."""
+
+    def __init__(self, snippets: Snippets) -> None:
+        self.table, self._snippets = WindowTable([len(snippets.vectors)]), snippets
+        self.pictures = count_pictures(snippets.vectors)
+
+    def snippets(self, video: int) -> Snippets:
+        return self._snippets
+
+    def products(self, vector: Tensor) -> NDArray[np.float32]:
+        return np.asarray(self._snippets.vectors, np.float32) @ vector.numpy()
 
 
 class Search:
-    """The score maps of one query, as far as they have been worked out.
+    """The moments of one query, as far as they have been worked out.
 
-    probes: a sentence, then its phrases if it has any. products: each probe's vector times every
-    snippet of the table's videos.
+    vectors: a sentence or a picture, and then any phrases.
+    pictures: how much is searched, if not all of the videos.
     """
 
     def __init__(
-        self,
-        head: EvidenceHead,
-        table: WindowTable,
-        probes: Sequence[Probe],
-        products: Sequence[NDArray[np.float32]],
+        self, head: EvidenceHead, videos: Videos, vectors: Tensor, pictures: float | None = None
     ) -> None:
-        self._head, self._table, self._probes = head, table, probes
-        similarities = [own + probe.offset for own, probe in zip(products, probes, strict=True)]
-        self._similarity = similarities[0]
-        self.bests = [float(similarity.max()) for similarity in similarities]
-        self.maps: dict[int, list[ScoreMap]] = defaultdict(list)
-        self._scored: set[int] = set()
+        self._head, self._videos, self._table = head, videos, videos.table
+        self._queries = head.lens(vectors)
+        self._wants_blanks = head.lens.asks_for_blanks(vectors[0])
+        self._pictures = pictures or videos.pictures
+        self._similarity = videos.products(self._queries[0])
+        self.scored: dict[int, ScoredVideo] = {}
+        self._done: set[int] = set()
 
-    def similarity(self, video: int) -> NDArray[np.float32]:
-        return self._similarity[slice(*self._table.firsts[video : video + 2])]
+    def best(self, top: int | None) -> list[ScoredSpan]:
+        """Return the best moments, each of them whole; or with None, every match.
 
-    def shortlist(self, top: int) -> Iterator[list[int]]:
-        """Yield batches of windows in order of promise, until no other is likely to hold a top
-        moment. Pass each to `score` before taking the next."""
-        unit = float(self._head.banks.cosine_unit)
-        promise = self._table.promise(self._similarity, unit)
-        extra = int(np.clip(EXTRA_SHARE * len(promise), *EXTRA_WINDOWS))
-        order = np.argsort(-promise, kind="stable")[: top + extra]
-        ceilings = np.exp((promise[order] - self.bests[0]) / (SHORTFALL_UNITS * unit))
-        tops: dict[int, list[float]] = {}
-        for at in range(0, len(order), BATCH_WINDOWS):
-            scores = sorted((score for own in tops.values() for score in own), reverse=True)
-            if len(scores) >= top and ceilings[at] < scores[top - 1]:
-                return
-            yield (batch := order[at : at + BATCH_WINDOWS].tolist())
-            for video in self._table.videos_of(batch):
-                spans = best_spans({video: self.maps[video]}, NMS_THRESHOLD, top)
-                tops[video] = [span.score for span in spans]
+        Windows are scored in order of their best similarity, until a batch adds nothing.
+        """
+        order = np.argsort(-self._table.maxima(self._similarity), kind="stable")
+        order, at = order[: top and top + EXTRA_WINDOWS], 0
+        while at < len(order):
+            batch = order[at : at + int(np.clip(at, FIRST_BATCH, LARGEST_BATCH))].tolist()
+            reached, at = self.score(batch), at + len(batch)
+            if top is None:
+                bar = NEAR_MATCH_LOGIT if at > 4 * FIRST_BATCH else -np.inf
+            else:
+                bar = ranked[-1][1].logit if len(ranked := self._ranked(top)) == top else -np.inf
+            if reached < bar:
+                break
+        while self._complete(ranked := self._ranked(top)):
+            pass
+        return [self.scored[video].span(moment, video) for video, moment in ranked]
 
-    def score(self, windows: Sequence[int], videos: Mapping[int, Snippets]) -> None:
-        """Add the maps of some windows, given the features of the videos that they lie in."""
-        new = [window for window in windows if window not in self._scored]
-        self._scored.update(new)
-        places = sorted(map(self._place, new), key=lambda place: place[1].window_clips)
-        for _, alike in groupby(places, lambda place: place[1].window_clips):
-            self._score_together(list(alike), videos)
+    def look_at(self, places: Iterable[tuple[int, Span]]) -> None:
+        """Score the windows over some spans of the videos, and complete the moments in them."""
+        rows = [(video, self.video(video).rows_over(span)) for video, span in places]
+        self.score(w for video, own in rows for w in self._table.overlapping(video, *own))
+        while self._complete([(v, m) for v, own in rows for m in self.scored[v].moments_in(*own)]):
+            pass
 
-    def _place(self, window: int) -> tuple[int, Scale, int]:
-        video, scale, start, *_ = self._table.windows[window].tolist()
-        return video, scales(len(self.similarity(video)))[scale], start
+    def score(self, windows: Iterable[int]) -> float:
+        """Score those that are new, and return the logit of the best piece in them."""
+        new = sorted(set(windows) - self._done, key=lambda window: (self._length(window), window))
+        self._done.update(new)
+        reached = -np.inf
+        for _, alike in groupby(new, self._length):
+            own = list(alike)
+            for at in range(0, len(own), TOGETHER):
+                reached = max(reached, self._score_together(own[at : at + TOGETHER]))
+        return reached
 
-    def _score_together(
-        self, places: Sequence[tuple[int, Scale, int]], videos: Mapping[int, Snippets]
-    ) -> None:
-        clips = [scale.pooled(videos[video].vectors, at) for video, scale, at in places]
-        is_finest = torch.tensor([scale.clip_snippets == 1 for _, scale, _ in places])
-        maps = score_windows(
-            self._head, torch.from_numpy(np.stack(clips)), is_finest, self._probes, self.bests
+    def video(self, video: int, snippets: Snippets | None = None) -> ScoredVideo:
+        if video not in self.scored:
+            self.scored[video] = ScoredVideo(snippets or self._videos.snippets(video))
+        return self.scored[video]
+
+    def rough_scores(self, video: int) -> NDArray[np.float32]:
+        """Return (second,): an estimate from similarity alone."""
+        own = torch.from_numpy(self._similarity[slice(*self._table.firsts[video : video + 2])])
+        return chance(
+            self._head.calibration.roughly(self._pictures, own / self._head.banks.cosine_unit)
         )
-        for (video, scale, start), scores in zip(places, maps, strict=True):
-            scores[~scale.answerable(start)] = np.nan
-            edges = snippet_edges(videos[video])[scale.edges(start)]
-            self.maps[video].append(ScoreMap(scores, edges))
+
+    def _length(self, window: int) -> int:
+        first, after = self._table.ranges[window].tolist()
+        return after - first
+
+    def _ranked(self, top: int | None) -> list[tuple[int, Piece]]:
+        moments = [(v, m) for v, own in sorted(self.scored.items()) for m in own.moments[:top]]
+        if top is None:
+            moments = [each for each in moments if each[1].logit >= 0]
+        return heapq.nlargest(top or len(moments), moments, key=lambda each: each[1].logit)
+
+    def _complete(self, moments: Sequence[tuple[int, Piece]]) -> bool:
+        """Score the windows into which some moments may go on. Tell whether there were any."""
+        wanted: set[int] = set()
+        for video, (_, first, after, _) in moments:
+            if not self._done.issuperset(self._table.overlapping(video, first - 1, after + 1)):
+                reach = after - first if after - first > WINDOW_SNIPPETS else 1
+                wanted.update(self._table.overlapping(video, first - reach, after + reach))
+        self.score(wanted)
+        return bool(wanted)
+
+    def _score_together(self, windows: Sequence[int]) -> float:
+        ranges: dict[int, list[list[int]]] = defaultdict(list)
+        for window in windows:
+            ranges[int(self._table.videos[window])].append(self._table.ranges[window].tolist())
+        clips, lengths, blanks, places = [], [], [], []
+        for number, own in ranges.items():
+            video = self.video(number, snippets := self._videos.snippets(number))
+            for first, after in own:
+                clips.append(torch.from_numpy(snippets.vectors[first:after]))
+                lengths.append(np.diff(video.edges[first : after + 1]).astype(np.float32))
+                blanks.append(self._blanks(snippets, first, after))
+                places.append((video, first))
+        scored = score_windows(
+            self._head,
+            torch.stack([rows.float() for rows in clips]),
+            torch.from_numpy(np.stack(lengths)),
+            torch.from_numpy(np.stack(blanks)),
+            self._queries,
+        )
+        facts = torch.from_numpy(np.concatenate([each.facts for each in scored]))
+        alone = facts @ self._head.calibration.weights
+        logits = self._head.calibration.among(self._pictures, alone, facts[:, SIMILAR]).tolist()
+        verdicts = zip(logits, (alone >= 0).tolist(), strict=True)
+        for (video, first), each in zip(places, scored, strict=True):
+            pairs = zip((each.pieces + first).tolist(), verdicts, strict=False)
+            video.add(first, each, [Piece(logit, a, b, joins) for (a, b), (logit, joins) in pairs])
+        return max(logits, default=-np.inf)
+
+    def _blanks(self, snippets: Snippets, first: int, after: int) -> NDArray[np.bool_]:
+        if self._wants_blanks or snippets.thumbnails is None:
+            return np.zeros(after - first, bool)
+        before = min(first, FADE_SECONDS)
+        around = snippets.thumbnails[first - before : after + FADE_SECONDS]
+        return find_blanks(around)[before:][: after - first]

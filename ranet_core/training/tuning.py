@@ -2,40 +2,28 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ranet_core.head.network import EvidenceHead
-from ranet_core.head.scoring import Probe
-from ranet_core.head.search import NMS_THRESHOLD, Search, WindowTable
+from ranet_core.head.search import OneVideo, Search
 from ranet_core.metrics import MAP_RANKS, mean_scores, query_scores
 from ranet_core.progress import OnProgress, Progress
-from ranet_core.ranking import best_spans
-from ranet_core.records import Snippets, Span
-from ranet_core.training.head import splice_loss
+from ranet_core.training.head import head_loss
 from ranet_core.training.paper import EpochReport
-from ranet_core.training.splices import Splice
-from ranet_core.windows import WINDOW_CLIPS, snippet_edges
+from ranet_core.training.takes import EncodedQuery, Sample, Take
+from ranet_core.windows import WINDOW_SNIPPETS
 
 BATCH_QUERIES = 4
 PULL_BACK = 0.01
 """How far each step moves the weights back to where they began, since labels are few."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class TuningQuery:
-    video: Snippets
-    query: Tensor
-    windows: Sequence[Span]
-
-
 def tune_head(
     head: EvidenceHead,
-    learn: Sequence[TuningQuery],
-    check: Sequence[TuningQuery],
+    learn: Sequence[EncodedQuery],
+    check: Sequence[EncodedQuery],
     epochs: int,
     learning_rate: float,
     seed: int,
@@ -52,7 +40,7 @@ def tune_head(
         order, total = random.permutation(len(learn)), 0.0
         for batch in np.array_split(order, -(-len(order) // BATCH_QUERIES)):
             loss = torch.stack(
-                [splice_loss(head, [_cropped(learn[i], random)]) for i in batch]
+                [head_loss(head, [_cropped(learn[i], random)]) for i in batch]
             ).mean()
             total += loss.item() * len(batch) / len(learn)
             if epoch:
@@ -68,24 +56,16 @@ def tune_head(
     head.load_state_dict(best_state)
 
 
-def _cropped(labelled: TuningQuery, random: np.random.Generator) -> Splice:
-    """Take a window around one of the true spans, at a random offset."""
-    vectors, edges = labelled.video.vectors.astype(np.float32), snippet_edges(labelled.video)
-    spans = np.interp(np.reshape(labelled.windows, (-1, 2)), edges, np.arange(len(edges)))
-    similarity, length = vectors @ labelled.query.numpy(), min(WINDOW_CLIPS, len(vectors))
-    middle = random.choice(spans).mean() if len(spans) else similarity.argmax()
-    first = int(np.clip(middle - length * random.uniform(0.25, 0.75), 0, len(vectors) - length))
-    inside = [(start, end) for start, end in (spans - first).clip(0, length)]
-    return Splice(
-        vectors[first : first + length], labelled.query.numpy(), inside, float(similarity.max())
-    )
+def _cropped(labelled: EncodedQuery, random: np.random.Generator) -> Sample:
+    """Take a window around one of the true spans, or else around the likeliest mistake."""
+    take = Take.of(labelled.video, labelled.windows)
+    length = min(WINDOW_SNIPPETS, len(take))
+    if labelled.windows:
+        return take.around(length, random), labelled.vector
+    first = int((take.frames @ labelled.vector).argmax()) - int(random.integers(length))
+    return take.part(int(np.clip(first, 0, len(take) - length)), length), labelled.vector
 
 
-def _measured(head: EvidenceHead, labelled: TuningQuery) -> dict[str, float]:
-    vectors = labelled.video.vectors
-    products = vectors.astype(np.float32) @ labelled.query.numpy()
-    search = Search(head, WindowTable([len(vectors)]), [Probe(labelled.query)], [products])
-    for windows in search.shortlist(MAP_RANKS):
-        search.score(windows, {0: labelled.video})
-    ranked = best_spans(search.maps, NMS_THRESHOLD, MAP_RANKS)
-    return query_scores([each.span for each in ranked], labelled.windows)
+def _measured(head: EvidenceHead, labelled: EncodedQuery) -> dict[str, float]:
+    search = Search(head, OneVideo(labelled.video), torch.from_numpy(labelled.vector)[None])
+    return query_scores([each.span for each in search.best(MAP_RANKS)], labelled.windows)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 DEFAULT_HEAD = FOLDER / "default_head" / "head.safetensors"
+PICTURE_HEAD = DEFAULT_HEAD.with_name("picture_head.safetensors")
 CHEVRON = FOLDER / "chevron.svg"
 ICON = FOLDER / "icon.svg"
 PRESETS = FOLDER / "presets"

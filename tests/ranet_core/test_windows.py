@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from ranet_core import ScoreMap, Snippets
 from ranet_core.ranking import best_spans, non_maximum_suppression
-from ranet_core.windows import scales, snippet_edges
+from ranet_core.windows import snippet_edges, snippet_ends, window_ranges
 
 
 def video(seconds, cuts=()):
@@ -14,23 +14,23 @@ def video(seconds, cuts=()):
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.integers(1, 3000), st.data())
-def test_every_span_of_half_a_window_lies_whole_in_some_window(seconds, data):
-    for scale in scales(seconds):
-        clips = scale.clips
-        assert (scale.edges(0)[0], scale.edges(scale.window_starts[-1])[-1]) == (0, seconds)
-        length = data.draw(st.integers(scale.shortest_clips, min(31, clips)))
-        first = data.draw(st.integers(0, clips - length))
-        assert any(
-            scale.answerable(start)[first - start, first - start + length - 1]
-            for start in scale.window_starts
-            if start <= first and first + length <= start + scale.window_clips
-        )
+@given(st.integers(1, 3000))
+def test_windows_cover_a_video_and_overlap(seconds):
+    ranges = window_ranges(seconds)
+    assert (ranges[0, 0], ranges[-1, 1]) == (0, seconds)
+    assert set(np.diff(ranges).ravel()) == {min(64, seconds)}
+    assert all(0 < step <= 48 for step in np.diff(ranges[:, 0]))
 
 
 def test_edges_move_to_cuts():
     edges = snippet_edges(video(4, cuts=[1.3, 2.5]))
     assert edges.tolist() == pytest.approx([0, 1.3, 2.5, 3, 4.2])
+
+
+def test_a_shot_between_two_samples_belongs_to_neither():
+    snippets = video(3, cuts=[0.8, 1.2])
+    assert snippet_edges(snippets).tolist() == pytest.approx([0, 1.2, 2, 3.2])
+    assert snippet_ends(snippets).tolist() == pytest.approx([0.8, 2, 3.2])
 
 
 def test_suppression_is_strictly_above_the_threshold():

@@ -27,6 +27,8 @@ from ranet.timecode import format_span
 from ranet_core import RanetError
 from ranet_core.files import read_text
 
+TOP = 5
+
 
 def find(
     words: Annotated[
@@ -47,8 +49,12 @@ def find(
         Literal["picture", "speech"] | None, typer.Option(help="Without it, both are searched.")
     ] = None,
     top: Annotated[
-        int, typer.Option(min=1, max=MAX_TOP, metavar="N", help="How many moments to show.")
-    ] = 5,
+        int | None,
+        typer.Option(min=1, max=MAX_TOP, metavar="N", help=f"How many moments; {TOP} by default."),
+    ] = None,
+    every_match: Annotated[
+        bool, typer.Option("--all", help="Every moment that scores 0.5 or more, and no other.")
+    ] = False,
     model: ModelOption = DEFAULT_MODEL,
     features: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Ready-made features: .npy or HDF5.")
@@ -74,6 +80,9 @@ def find(
 ) -> None:
     """Find the moments that a sentence describes, indexing what is new first."""
     queries, paths = _queries_and_paths(words or [], queries_file, like)
+    if top and every_match:
+        raise typer.BadParameter("give one of --top and --all.")
+    top = None if every_match else top or TOP
     if like and only == "speech":
         raise typer.BadParameter("--like searches the picture, not speech.")
     if features and (len(paths) != 1 or Path(paths[0]).is_dir()):
@@ -93,7 +102,9 @@ def find(
                 tell(note)
             print(_json_line(result) if as_json else _text(result), flush=True)
             moments += result.moments
-            if plot:
+            if plot and every_match and not result.moments:
+                tell(f"Nothing was found, so {plots[number]} was not written.")
+            elif plot:
                 save_score_map(result, plots[number], overwrite=force)
     if export and moments:
         with progress_bars() as on_progress:

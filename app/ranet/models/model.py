@@ -17,7 +17,7 @@ from ranet.models.inventory import DEFAULT_MODEL, ModelInfo
 from ranet.results import Explanation, VideoScores
 from ranet.store import disk_errors
 from ranet.store.features import Footage
-from ranet_core import RanetError, ScoredSpan
+from ranet_core import RanetError, ScoredSpan, ScoreMap
 from ranet_core.data.feature_files import FeatureFile
 from ranet_core.errors import SetupError
 from ranet_core.progress import OnProgress, ignore_progress
@@ -33,11 +33,10 @@ Place = tuple[int, Span]
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """A model's best spans for one query, and its scores in the videos that it scored."""
+    """A model's best spans for one query, and its scores in the videos that they lie in."""
 
     spans: Sequence[ScoredSpan]
     videos: Mapping[int, VideoScores]
-    match: float
     notes: tuple[str, ...] = ()
 
 
@@ -45,18 +44,18 @@ class Ranker(Protocol):
     """A model's text encoder and network, loaded. Use it from one thread at a time."""
 
     def answer(
-        self, query: Query, videos: Sequence[Footage], top: int, around: Place | None = None
+        self, query: Query, videos: Sequence[Footage], top: int | None, around: Place | None = None
     ) -> Answer:
-        """Score enough windows to give `top` moments, and also the one that best fits `around`.
+        """Return the `top` moments, or with None every match. Also map the window at `around`.
 
         Passing the same objects again lets the model reuse work.
         """
 
     def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
-        """Say how well the picture matches at each place, from 0 to 1."""
+        """Return the chance that the picture shows the query, at each place."""
 
     def explain(
-        self, query: str, video: Footage, window: Span, cell: tuple[int, int]
+        self, query: str, video: Footage, shown: ScoreMap, cell: tuple[int, int]
     ) -> Explanation:
         """Explain one cell of one of the maps that `answer` gives."""
 

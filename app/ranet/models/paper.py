@@ -20,9 +20,11 @@ from ranet_core.inference import WindowedVideo
 from ranet_core.network import RaNet
 from ranet_core.network.attention import watching
 from ranet_core.ranking import best_spans
-from ranet_core.records import Span
+from ranet_core.records import MATCH_SCORE
 
 PREPARED_VIDEOS = 4
+GUESS_FACTOR = 0.1
+"""Scores keep this much where the model knows none of the query's words."""
 
 
 class PaperRanker:
@@ -47,17 +49,18 @@ class PaperRanker:
         self._nms_threshold = preset.nms_threshold
 
     def answer(
-        self, query: Query, videos: Sequence[Footage], top: int, around: Place | None = None
+        self, query: Query, videos: Sequence[Footage], top: int | None, around: Place | None = None
     ) -> Answer:
         if not isinstance(query, str):
             raise RanetError("The paper's models take only sentences. Use the default model.")
         words = self.glove.encode(query)
         scores = {index: self._score(query, video) for index, video in enumerate(videos)}
+        if len(words.unknown) == len(words.tokens):
+            scores = {index: own.scaled(GUESS_FACTOR) for index, own in scores.items()}
         unknown = ", ".join(f"“{word}”" for word in dict.fromkeys(words.unknown))
         notes = (f"This model does not know: {unknown}",) if unknown else ()
-        spans = best_spans({v: own.maps for v, own in scores.items()}, self._nms_threshold, top)
-        # These models were only ever shown queries that are present, so they cannot say more.
-        return Answer(spans, scores, float(len(words.unknown) < len(words.tokens)), notes)
+        maps, least = {v: own.maps for v, own in scores.items()}, 0 if top else MATCH_SCORE
+        return Answer(best_spans(maps, self._nms_threshold, top, least), scores, notes)
 
     def fit(self, query: str, videos: Sequence[Footage], places: Sequence[Place]) -> list[float]:
         scores, fits = lru_cache(1)(self._score), []
@@ -67,12 +70,12 @@ class PaperRanker:
         return list(map(float, fits))
 
     def explain(
-        self, query: str, video: Footage, window: Span, cell: tuple[int, int]
+        self, query: str, video: Footage, shown: ScoreMap, cell: tuple[int, int]
     ) -> Explanation:
         words, grid = self.glove.encode(query), self.network.grid
         prepared = self._prepare(video)
         with watching(self.network) as seen:
-            prepared.score_window(window, words.vectors)
+            prepared.score_window(shown.bounds, words.vectors)
         weights = grid.dense(seen.words[0])[0, cell[0], cell[1]].tolist() if seen.words else []
         return Explanation(
             seen.of_cell(*cell), tuple(zip(words.tokens, weights, strict=False)), "attention"

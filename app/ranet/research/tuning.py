@@ -13,7 +13,8 @@ from ranet_core.data.annotations import read_annotations
 from ranet_core.head.network import EvidenceHead
 from ranet_core.progress import OnProgress
 from ranet_core.training.paper import EpochReport
-from ranet_core.training.tuning import TuningQuery, tune_head
+from ranet_core.training.takes import EncodedQuery
+from ranet_core.training.tuning import tune_head
 from ranet_resources import DEFAULT_HEAD
 
 EPOCHS, LEARNING_RATE = 20, 1e-3
@@ -56,7 +57,7 @@ def tune_default(
         assert encoder.load_text
         vectors = encoder.load_text(encoder.weights, None).encode([q.sentence for q in queries])
         labelled = [
-            TuningQuery(features[query.video], vector.clone(), query.windows)
+            EncodedQuery(features[query.video], vector.numpy(), query.windows)
             for query, vector in zip(queries, vectors, strict=True)
         ]
         head, folder = EvidenceHead.load(DEFAULT_HEAD), model_folder(library.home, name)

@@ -7,9 +7,12 @@ from typing import Literal
 from ranet.results import Moment, SearchResult
 from ranet.search.request import Request
 from ranet.store.words import words_of
+from ranet_core.records import MATCH_SCORE
 
 SURE_WORDS = 3
-"""So many words in a row are said on purpose. Fewer rank below pictures that match well."""
+"""So many words in a row are said on purpose. Fewer, without quotes, are only just a match."""
+UNSAID_FACTOR = 0.49
+"""Quoted words that are never said may be written on a sign, but that is not a match."""
 NO_WORDS = "No subtitles or transcript here to search for spoken words."
 NOT_SAID = "Those words are not spoken here."
 NOT_SEEN = "The words are said here, but the picture may not be as described."
@@ -25,7 +28,7 @@ class Findings:
     """Whether any video in the scope has subtitles or a transcription."""
     pictures: SearchResult | None = None
     fits: Sequence[float] = ()
-    """How well the picture matches the description at each spoken hit, from 0 to 1."""
+    """The chance that the picture is as described, at each spoken hit."""
 
 
 def picture_need(request: Request, is_said: bool) -> Literal["pictures", "fits"] | None:
@@ -38,30 +41,31 @@ def picture_need(request: Request, is_said: bool) -> Literal["pictures", "fits"]
 
 
 def fuse(request: Request, found: Findings) -> SearchResult:
+    result = _joined(request, found)
+    ranked = sorted(result, key=lambda moment: -moment.score)
+    return replace(
+        result, moments=tuple(ranked[: request.top] if request.top else _matches(ranked))
+    )
+
+
+def _joined(request: Request, found: Findings) -> SearchResult:
     title, top, spoken, pictures = request.title, request.top, found.spoken, found.pictures
     unsaid = NOT_SAID if found.has_words else NO_WORDS
     if found.fits:
-        scored = (replace(m, score=m.score * f) for m, f in zip(spoken, found.fits, strict=True))
-        ranked = _best(list(scored), top)
-        good = tuple(moment for moment in ranked if moment.score >= 0.5)
-        return SearchResult(title, ranked[0].score, good or ranked, {}, () if good else (NOT_SEEN,))
+        scored = [replace(m, score=m.score * f) for m, f in zip(spoken, found.fits, strict=True)]
+        good = _matches(scored)
+        return SearchResult(title, tuple(good or scored), {}, () if good else (NOT_SEEN,))
     if pictures is None:
-        if not spoken:
-            return SearchResult(title, 0, (), {}, (unsaid,))
-        return SearchResult(title, spoken[0].score, tuple(spoken[:top]), {})
+        return SearchResult(title, tuple(spoken), {}, () if spoken else (unsaid,))
     if request.phrases and not request.is_picture_only:
-        # They may be written on a sign, so the picture still answers.
-        match = min(pictures.match, 0.49) if found.has_words else pictures.match
-        return replace(pictures, match=match, notes=(*pictures.notes, unsaid))
-    if not spoken:
-        return pictures
-    if not pictures.found:
-        return replace(pictures, match=spoken[0].score, moments=tuple(spoken[:top]))
+        pictures = pictures.scaled(UNSAID_FACTOR) if found.has_words else pictures
+        return replace(pictures, notes=(*pictures.notes, unsaid))
     if len(words_of(title)) < SURE_WORDS:
-        spoken = [replace(moment, score=pictures[0].score / 2) for moment in spoken]
-    # A phrase that is often said must not crowd out the pictures.
-    return replace(pictures, moments=_best([*spoken[: max(1, top // 2)], *pictures], top))
+        spoken = [replace(moment, score=moment.score * MATCH_SCORE) for moment in spoken]
+    if top:  # A phrase that is often said must not crowd out the pictures that match.
+        spoken = spoken[: max(1, top // 2, top - len(_matches(pictures.moments)))]
+    return replace(pictures, moments=(*pictures, *spoken))
 
 
-def _best(moments: list[Moment], top: int) -> tuple[Moment, ...]:
-    return tuple(sorted(moments, key=lambda moment: -moment.score)[:top])
+def _matches(moments: Sequence[Moment]) -> list[Moment]:
+    return [moment for moment in moments if moment.score >= MATCH_SCORE]

@@ -65,7 +65,8 @@ class Request:
     query: str | Example | Moment
     within: frozenset[Path] | None = None
     """Videos and folders. None is the whole library."""
-    top: int = 5
+    top: int | None = 5
+    """None asks for every match, and nothing else."""
     only: Only = None
     around: Moment | None = None
     """A moment whose window gets a score map even if it holds none of the best."""
@@ -75,8 +76,10 @@ class Request:
             check_query(self.query)
         if self.only not in {None, "picture", "speech"}:
             raise RanetError(f'Cannot search only {self.only!r}. Choose "picture" or "speech".')
-        if not 1 <= self.top <= MAX_TOP:
-            raise RanetError(f"Cannot return {self.top:,} moments. Ask for 1 to {MAX_TOP:,}.")
+        if self.top is not None and not 1 <= self.top <= MAX_TOP:
+            raise RanetError(
+                f"Cannot return {self.top:,} moments. Ask for 1 to {MAX_TOP:,}, or for all."
+            )
 
     @cached_property
     def title(self) -> str:

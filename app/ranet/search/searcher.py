@@ -1,6 +1,7 @@
 """Answering a request from what is indexed, and keeping the answer true to the files on disk."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
@@ -80,7 +81,7 @@ class Searcher:
             if not (cell := shown.cell(*moment.span)):
                 span = format_span(*moment.span)
                 raise RanetError(f"{span} is not one of the model's candidates.")
-            return ranker.explain(moment.query, video, shown.bounds, cell)
+            return ranker.explain(moment.query, video, shown, cell)
 
         with self._lock:
             self._check_footage(moment)
@@ -122,7 +123,8 @@ class Searcher:
             numbers = {entry.video_id: number for number, entry in enumerate(scope.entries)}
             is_loose = request.only == "speech" and not request.phrases
             phrases = request.phrases or [request.title]
-            hits = find_spoken(self._words, phrases, numbers, MAX_SPOKEN, is_loose)
+            limit = MAX_SPOKEN if request.top else sys.maxsize
+            hits = find_spoken(self._words, phrases, numbers, limit, is_loose)
             places = [(numbers[hit.video_id], hit.span) for hit in hits]
             spoken = [
                 replace(_moment(request, scope, *place, hit.score), text=hit.text, source="speech")
@@ -148,7 +150,7 @@ class Searcher:
         shown = {span.video for span in answer.spans} | ({place[0]} if place else set())
         maps = {paths[n]: answer.videos[n] for n in sorted(shown) if numbers[paths[n]] == n}
         caveat = (model.video_note,) if model.video_note and scope.has_stored_features else ()
-        return SearchResult(request.title, answer.match, best, maps, answer.notes + caveat)
+        return SearchResult(request.title, best, maps, answer.notes + caveat)
 
 
 def _moment(request: Request, scope: Scope, video: int, span: Span, score: float) -> Moment:

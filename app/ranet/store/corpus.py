@@ -1,14 +1,13 @@
 """Any number of videos' features, laid out so that one pass compares them all with a query."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from ranet.store.features import Footage
-from ranet_core.head.presence import count_shots
+from ranet_core.head.chance import count_pictures
 from ranet_core.head.search import WindowTable
 from ranet_core.records import Snippets
 
@@ -22,25 +21,16 @@ class _Block:
 
     def __init__(self, videos: Sequence[Footage], is_held: bool) -> None:
         self._videos, self.is_held = videos, is_held
-        self._snippets: list[Snippets] = []
         self.lengths: list[int] = []
-        self.shots = 0
+        self.pictures, held = 0.0, []
         for video in videos:
-            snippets = video.load()
-            self.lengths.append(len(snippets.vectors))
-            self.shots += count_shots(snippets.vectors)
+            vectors = video.load().vectors
+            self.lengths.append(len(vectors))
+            self.pictures += count_pictures(vectors)
             if is_held:  # A copy, since a mapped file stays open.
-                rows = snippets.vectors.astype(np.float16)
-                self._snippets.append(replace(snippets, vectors=rows, thumbnails=None))
+                held.append(vectors.astype(np.float16))
         if is_held:
-            self._vectors = np.concatenate([snippets.vectors for snippets in self._snippets])
-            views = np.split(self._vectors, np.cumsum(self.lengths)[:-1])
-            self._snippets = [
-                replace(s, vectors=view) for s, view in zip(self._snippets, views, strict=True)
-            ]
-
-    def snippets(self, index: int) -> Snippets:
-        return self._snippets[index] if self.is_held else self._videos[index].load()
+            self._vectors = np.concatenate(held)
 
     def products(self, vector: torch.Tensor) -> Iterator[torch.Tensor]:
         parts = [self._vectors] if self.is_held else (v.load().vectors for v in self._videos)
@@ -81,14 +71,12 @@ class Corpus:
     def __init__(self, videos: Sequence[Footage], blocks: BlockCache) -> None:
         self.videos = videos
         self._blocks = blocks.blocks_for(videos)
-        self._places = [(block, i) for block in self._blocks for i in range(len(block.lengths))]
         lengths = [length for block in self._blocks for length in block.lengths]
-        self.shots = sum(block.shots for block in self._blocks)
+        self.pictures = sum(block.pictures for block in self._blocks)
         self.table = WindowTable(lengths)
 
     def snippets(self, video: int) -> Snippets:
-        block, index = self._places[video]
-        return block.snippets(index)
+        return self.videos[video].load()
 
     def products(self, vector: torch.Tensor) -> NDArray[np.float32]:
         """Return (snippet,), for all the videos in turn."""

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 
-from feature_extractors import siglip
+from feature_extractors.encoders import FORMAT_1_SETTINGS, all_encoders
 from helpers import caught_up, states, write_raw
 from ranet import Library, Moment, RanetError
 from ranet.store import formats, kept
 from ranet_core.fingerprint import WHOLE_UP_TO_BYTES, fingerprint
-from ranet_resources import DEFAULT_HEAD, SAMPLE_VIDEO
+from ranet_resources import SAMPLE_VIDEO
 
 TESTS = Path(__file__).parents[2]
 
@@ -71,16 +71,24 @@ def test_a_store_of_format_1_opens_whole(warm_home, old_home):
         assert library.find('"lift off"')[0].text == "We have lift-off."
         assert library.add(SAMPLE_VIDEO)[0].status == "unchanged"
         assert (moment.missing, library.kept.all()[1].video) == (True, SAMPLE_VIDEO)
-        assert library.waiting() == [], "its features are what this version would make"
+        assert [result.status for result in library.update()] == ["indexed"], "to see every second"
+        assert (library.waiting(), library.find("a cat")[0].span) == ([], (18, 24))
 
 
-def test_a_tuned_model_of_format_1_answers_as_it_did(stand_in, old_home):
-    tensors = {k: v for k, v in load_file(DEFAULT_HEAD).items() if k != "banks.cosine_unit"}
-    card = '{"origin":"tuned","preset_name":"default","preset":null,"words_identity":null,'
-    card += '"features_identity":"siglip2-base-224-75de2d55-1fps"}'
+def test_a_tuned_model_of_format_1_frames_moments_with_its_own_weights(warm_home, old_home):
+    """The fixture is the head of that format, with its banks, which are never tuned, cut short."""
     (folder := old_home / "user" / "models" / "mine").mkdir(parents=True)
-    save_file(tensors, folder / "model.safetensors", {"version": "1", "card": card})
-    assert Library(model="mine").find("a cat").moments == Library().find("a cat").moments
+    file = shutil.copy(TESTS / "fixtures/tuned_format_1.safetensors", folder / "model.safetensors")
+    before, library = file.read_bytes(), Library(model="mine")
+    result, loaded = library.find("a cat"), library.model.ranker.head.state_dict()
+    assert (result.found, result[0].span) == (True, (18, 24))
+    assert not library.find("two footballers on a pitch").found
+    tuned = {k: v for k, v in load_file(file).items() if not k.startswith(("banks", "found"))}
+    assert len(tuned) > 30
+    for key, weights in tuned.items():
+        assert loaded[key][tuple(map(slice, weights.shape))].equal(weights)
+        assert loaded[key].count_nonzero() == weights.count_nonzero()
+    assert file.read_bytes() == before
 
 
 @pytest.mark.parametrize("has_index", [True, False])
@@ -98,7 +106,10 @@ def test_an_old_kept_moment_gets_the_contents_that_it_was_kept_from(
     assert Library().kept.all()[1].video == renamed
 
 
-def test_large_files_that_format_1_took_for_one_are_told_apart(stand_in, old_home, tmp_path):
+def test_large_files_that_format_1_took_for_one_are_told_apart(
+    stand_in, old_home, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(FORMAT_1_SETTINGS, "siglip2", all_encoders(Path())["siglip2"].settings_id)
     catalogue, data = old_home / "index" / "catalogue.sqlite3", SAMPLE_VIDEO.read_bytes()
     padding = bytearray((WHOLE_UP_TO_BYTES).to_bytes(4) + b"free" + bytes(WHOLE_UP_TO_BYTES - 8))
     ((old_id,),) = run_sql(catalogue, "SELECT id FROM videos")
@@ -120,14 +131,6 @@ def test_large_files_that_format_1_took_for_one_are_told_apart(stand_in, old_hom
     assert results == {"copy": "unchanged", "first": "unchanged", "twin": "indexed"}
     first, twin = (library.features(tmp_path / f"{n}.mp4").vectors for n in ("first", "twin"))
     assert (np.array_equal(first, twin), library.waiting()) == (False, [])
-
-
-def test_format_1_features_are_remade_once_the_settings_change(stand_in, old_home, monkeypatch):
-    monkeypatch.setitem(siglip.SETTINGS, "code", "next")
-    library = Library()
-    assert library.add(SAMPLE_VIDEO)[0].status == "unchanged"
-    assert library.find("a cat").moments
-    assert [result.status for result in library.update()] == ["indexed"]
 
 
 def test_a_drive_of_format_1_is_recognised_by_its_files(stand_in, old_home, tmp_path, mount):

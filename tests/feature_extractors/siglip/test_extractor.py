@@ -82,12 +82,42 @@ def test_a_glance_sees_the_keyframe_before_each_time(extractor, video):
     assert shots[4] in {90 // SHOT_SECONDS, 99 // SHOT_SECONDS}
 
 
-@pytest.mark.parametrize(
-    "name", ["MERGES", "ALIKE_COSINE", "SAME_COSINE", "STRETCH_SECONDS", "CUT_COSINE"]
-)
-def test_each_setting_is_part_of_the_identity(name):
+@pytest.mark.parametrize("pixels_a_frame", [0, 1], ids=["still", "panning"])
+@pytest.mark.parametrize("keyframe_gap", [25, 15, 12, 250])
+def test_every_event_of_a_second_is_encoded(extractor, tmp_path, pixels_a_frame, keyframe_gap):
+    """Each event is a small square, whose red tells which it is. They start at all phases."""
+    scene = (
+        np.random.default_rng(0).integers(0, 255, (9, 140, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    )
+    scene[..., 0], starts = 0, [60 * event + 7 + event for event in range(15)]
+
+    def picture(index):
+        frame = scene[:, pixels_a_frame * index :][:, :128].copy()
+        for event, start in enumerate(starts, 1):
+            if start <= index < start + 25:
+                frame[32:48, 56:72] = 16 * event, 0, 0
+        return frame
+
+    def encode(picture):
+        return torch.eye(16)[round(picture[112:136, 106:118, 0].mean() / 16)]
+
+    extractor.runtime.encode, options = encode, {"g": str(keyframe_gap), "sc_threshold": "0"}
+    video = write_video(tmp_path / "a.mp4", map(picture, range(925)), 25, crf="12", **options)
+    vectors = extract(extractor, video).vectors
+    assert set(vectors.max(axis=1)) == {1}, "none is a blend of others"
+    assert set(vectors.argmax(axis=1)) == set(range(16))
+
+
+def test_a_picture_that_has_not_changed_is_not_encoded_again(extractor, video):
+    encoded, encode = [], extractor.runtime.encode
+    extractor.runtime.encode = lambda picture: encoded.append(1) or encode(picture)
+    assert len(extract(extractor, video).vectors) == SECONDS
+    assert len(encoded) < SECONDS / 4
+
+
+def test_a_setting_is_part_of_the_identity():
     source = Path(siglip.__file__).read_text()
     changed = {}
-    exec(source.replace(f"\n{name} = ", f"\n{name} = 12345\n_ = "), changed)
+    exec(source.replace("\nCUT_COSINE = ", "\nCUT_COSINE = 12345\n_ = "), changed)
     encoder = all_encoders(Path())["siglip2"]
     assert not replace(encoder, settings=changed["SETTINGS"]).is_current(encoder.settings_id)

@@ -26,7 +26,7 @@ def test_every_file_gives_each_second_with_its_true_time(awkward, name):
     ("suffix", "options"),
     [
         ("mp4", "keyint=10"),
-        ("mkv", "keyint=11"),  # Some seconds have no keyframe.
+        ("mkv", "keyint=10"),
         ("ts", "keyint=5:open-gop=1:bframes=3"),
         ("mp4", "keyint=1"),
     ],
@@ -62,3 +62,30 @@ def test_a_cut_between_keyframes_is_placed_to_the_frame(tmp_path):
     with VideoReader(path) as video, closing(CutSeeker(path)) as seeker:
         cuts = [seeker.find(*second.unseen) for second in each_second(video, 0) if second.unseen]
     assert cuts == [[pytest.approx(5.3)]]
+
+
+def shot(seed, frame=0):
+    """Each seed gives a shot of its own, in which the picture moves by 3 pixels a frame."""
+    blocks = np.random.default_rng(int(seed)).integers(0, 255, (3, 40, 3), np.uint8)
+    return blocks.repeat(24, 0).repeat(32, 1)[:, 3 * frame :][:, :128].copy()
+
+
+def changes_between(path, first, last):
+    with VideoReader(path) as video:
+        return [cut for s in each_second(video, 0) for cut in s.cuts_seconds if first < cut <= last]
+
+
+@pytest.mark.parametrize("cut", range(39, 62, 3))
+def test_a_cut_amid_fast_motion_is_placed_to_the_frame(tmp_path, cut):
+    """Three frames in four are of the kind that decoding passes over."""
+    pictures = (shot(frame >= cut, frame) for frame in range(200))
+    options = {"x264-params": "cpu-independent=1:scenecut=0:b-adapt=0:bframes=3:b-pyramid=none"}
+    path = write_video(tmp_path / "cut.mp4", pictures, 25, **options)
+    assert changes_between(path, 1.5, 2.5) == [pytest.approx(cut / 25)]
+
+
+@pytest.mark.parametrize("between", [shot(2), 0 * shot(2)], ids=["a brief shot", "black"])
+def test_both_ends_of_what_lies_between_two_samples_are_placed(tmp_path, between):
+    pictures = [shot(0)] * 44 + [between] * 10 + [shot(1)] * 46
+    path = write_video(tmp_path / "cuts.mp4", pictures, 25)
+    assert changes_between(path, 0, 4) == pytest.approx([44 / 25, 54 / 25])

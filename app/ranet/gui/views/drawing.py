@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath
 from ranet.gui import theme
 from ranet.gui.pane import Pane
 from ranet.gui.state import ViewerState
+from ranet_core.records import MATCH_SCORE
 
 RANK_PIXELS = 18
 
@@ -32,11 +33,11 @@ def draw_fitted(painter: QPainter, box: QRectF, image: QImage) -> None:
 
 
 def pane_colour(state: ViewerState, pane: Pane, rank_index: int) -> str:
-    """Return the colour of one of a pane's moments. Weak ones are grey."""
+    """Return the colour of one of a pane's moments. Those that are not matches are grey."""
     colours = theme.current()
     if rank_index == pane.rank_index(state.untrimmed):
         return colours.selected
-    if not (pane.result and pane.result.found and rank_index < len(pane.moments)):
+    if rank_index >= len(pane.moments) or pane.moments[rank_index].score < MATCH_SCORE:
         return colours.faint
     if pane.moments[rank_index].source == "speech":
         return colours.speech
