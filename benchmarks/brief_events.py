@@ -10,7 +10,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 
 import av
@@ -112,12 +112,13 @@ def write_footage(path: Path, source: Path, pans: bool, events: list[Event], gap
         out.mux(stream.encode(None))
 
 
-def outcomes(library: Library, video: Path, features: Snippets, event: Event) -> Iterator[str]:
+def outcomes(library: Library, features: Snippets, event: Event) -> Iterator[str]:
     start, end = event.start_seconds, event.start_seconds + event.seconds
     peak = features.times_seconds[(features.vectors @ encoded(event.query)).argmax()]
     if start - 1 / RATE <= peak <= end + 1 / RATE:
         yield "seen"
-    result = library.find(event.query, video, 1)
+    library.use_features("events", features)
+    result = library.find(event.query, "events", 1)
     if result.found and result[0].start_seconds < (start + end) / 2 < result[0].end_seconds:
         yield "found"
 
@@ -127,34 +128,35 @@ def main() -> None:
     parser.add_argument("--still", type=Path, nargs="+", required=True, help="fixed cameras")
     parser.add_argument("--hand-held", type=Path, nargs="+", required=True)
     parser.add_argument("--videos", type=int, default=9, help="of each kind")
+    parser.add_argument("--models", nargs="+", default=["default"])
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    random, counts = np.random.default_rng(arguments.seed), Counter[tuple[str, str, str]]()
+    random, counts = np.random.default_rng(arguments.seed), Counter[tuple[str, ...]]()
     kinds = {"still": arguments.still, "panning": arguments.still, "hand-held": arguments.hand_held}
-    with tempfile.TemporaryDirectory() as folder, Library() as ours, Library() as exact:
-        for kind, sources in kinds.items():
-            for number in range(arguments.videos):
-                video, events = Path(folder, f"{kind}-{number}.mp4"), draw_events(random)
-                source, gap = sources[number // 3 % len(sources)], KEYFRAME_GAPS[number % 3]
-                write_footage(video, source, kind == "panning", events, gap)
-                ours.add(video)
-                exact.use_features(video, reference := in_float32(video, exact.home.cache))
-                for event in events:
-                    wanted = set(outcomes(exact, video, reference, event))
-                    got = set(outcomes(ours, video, ours.features(video), event))
-                    for group in (kind, f"{event.seconds} s", "all"):
-                        counts.update([(group, "events", "")])
-                        counts.update((group, each, "reference") for each in wanted)
-                        counts.update((group, each, "both") for each in wanted & got)
-                        counts.update((group, each, "only ours") for each in got - wanted)
-                ours.remove(video)
-    for group in (*kinds, "1 s", "2 s", "3 s", "all"):
+    libraries = {model: Library(model=model) for model in arguments.models}
+    with tempfile.TemporaryDirectory() as folder, Library() as indexing:
+        for kind, number in product(kinds, range(arguments.videos)):
+            video, events = Path(folder, f"{kind}-{number}.mp4"), draw_events(random)
+            source = kinds[kind][number // len(KEYFRAME_GAPS) % len(kinds[kind])]
+            gap = KEYFRAME_GAPS[number % len(KEYFRAME_GAPS)]
+            write_footage(video, source, kind == "panning", events, gap)
+            indexing.add(video)
+            both = in_float32(video, indexing.home.cache), indexing.features(video)
+            indexing.remove(video)
+            for (model, library), event in product(libraries.items(), events):
+                wanted, got = ({*outcomes(library, features, event)} for features in both)
+                for group in (kind, f"{event.seconds} s", "all"):
+                    counts[model, group] += 1
+                    counts.update((model, group, each, "reference") for each in wanted)
+                    counts.update((model, group, each, "both") for each in wanted & got)
+                    counts.update((model, group, each, "only ours") for each in got - wanted)
+    for place in product(libraries, (*kinds, "1 s", "2 s", "3 s", "all")):
         cells = (
-            f"{each} {counts[group, each, 'both']} of the reference's "
-            f"{counts[group, each, 'reference']}, and {counts[group, each, 'only ours']} more"
+            f"{each} {counts[*place, each, 'both']} of the reference's "
+            f"{counts[*place, each, 'reference']}, and {counts[*place, each, 'only ours']} more"
             for each in ("seen", "found")
         )
-        print(f"{group:<10}{counts[group, 'events', '']:>4} events: {'; '.join(cells)}")
+        print(f"{', '.join(place)}, {counts[place]} events: {'; '.join(cells)}")
 
 
 if __name__ == "__main__":

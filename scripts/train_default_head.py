@@ -52,8 +52,9 @@ PICTURE_MIX = {"alone": 3, "among_others": 4, "look_alike": 2, "lasting": 1}
 PICTURE_STEPS, PICTURE_GAIN, IGNORED_AXES = 600, 0.25, 16
 SAME_SCENE_COSINE = 0.85
 """The seconds of a clip that are this like an example's frame count as showing it."""
-BLACK_COSINES = {"sentence": 0.095, "picture": 0.95}
-"""A query that is more like a black frame than this asks for one."""
+BLANK_QUERY_WEIGHT, BLANK_QUERY_BAR, BLACK_COSINE = 10, 0.45, 0.95
+"""A sentence asks for blanks if it is so far from the labelled ones towards those that do, and a
+picture if it is so like a black frame."""
 
 
 class Trainer:
@@ -69,19 +70,22 @@ class Trainer:
         self.videos = {name: video.load().copy() for name, video in stored.items()}
         self.frames = torch.from_numpy(np.concatenate([v.vectors for v in self.videos.values()]))
         self.embed = self.encoder.load_video(self.encoder.weights, home.cache).embed
-        self.black = torch.from_numpy(self.embed(np.zeros((PICTURE_PIXELS,) * 2 + (3,), np.uint8)))
 
     def sentence_head(self, steps: int, without: Sequence[str]) -> EvidenceHead:
         vectors = self.encode([query.sentence for query in self.labels])
         queries = [
-            EncodedQuery(self.videos[query.video], vector, query.windows)
+            EncodedQuery(self.videos[query.video], vector, query.windows, query.kind == "action")
             for query, vector in zip(self.labels, vectors, strict=True)
         ]
         doings = _lines(LABELS / "everyday_actions.txt")
         actions = self.encode([f"{who} {does}" for does in doings for who in SUBJECTS])
-        black = self.black / BLACK_COSINES["sentence"]
-        lens = Lens(torch.zeros(WIDTH), torch.zeros(WIDTH, 1), torch.tensor(1.0), black)
+        asking = self.encode(_lines(LABELS / "blank_queries.txt")).repeat(BLANK_QUERY_WEIGHT, 0)
+        blank = _ridge(np.r_[vectors, asking], np.repeat([0, 1], [len(vectors), len(asking)]), 3)
+        lens = Lens(
+            torch.zeros(WIDTH), torch.zeros(WIDTH, 1), torch.tensor(1.0), blank / BLANK_QUERY_BAR
+        )
         head = self.new_head(lens, np.concatenate([actions, vectors]), "relation" not in without)
+        head.banks.query_axes[:, 0] = _action_axis(queries, actions)
         head.banks.query_axes *= "wording" not in without
         mix = {name: share for name, share in MIX.items() if name not in without}
         train_head(head, Sampler(queries, mix, self.seed, actions), steps, self.on_progress)
@@ -110,8 +114,11 @@ class Trainer:
         frames = np.stack([self.videos[name].vectors[row] for name, row, _ in places])
         vectors = self.cached(repr(places), lambda: np.stack([*self.examples(places)]))
         wear = main_axes(torch.from_numpy(vectors - frames), IGNORED_AXES)[1]
-        centre, black = self.frames.float().mean(dim=0), self.black / BLACK_COSINES["picture"]
-        lens = Lens(centre, wear, torch.tensor(PICTURE_GAIN), black)
+        black = torch.from_numpy(
+            self.embed(np.zeros((PICTURE_PIXELS, PICTURE_PIXELS, 3), np.uint8))
+        )
+        centre = self.frames.float().mean(dim=0)
+        lens = Lens(centre, wear, torch.tensor(PICTURE_GAIN), black / BLACK_COSINE)
         queries = []
         for (name, row, _), vector in zip(places, vectors, strict=True):
             own, other = self.videos[name], videos[random.integers(len(videos))]
@@ -164,6 +171,23 @@ class Trainer:
 
 def _lines(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines()
+
+
+def _action_axis(queries: Sequence[EncodedQuery], actions: np.ndarray) -> torch.Tensor:
+    """Return the direction that tells an action's wording from a lasting state's."""
+    present = [query for query in queries if query.windows]
+    shares = [np.diff(query.windows).sum() / query.video.end_seconds for query in present]
+    wanted = np.r_[
+        [q.is_action - 2.0 * (s > 0.8) for q, s in zip(present, shares, strict=True)],
+        [2] * len(actions),
+    ]
+    rows = np.concatenate([[query.vector for query in present], actions])
+    return _ridge(rows - rows.mean(axis=0), wanted, 10)
+
+
+def _ridge(rows: np.ndarray, wanted: np.ndarray, penalty: float) -> torch.Tensor:
+    solution = np.linalg.solve(rows.T @ rows + penalty * np.eye(WIDTH), rows.T @ wanted)
+    return torch.from_numpy(solution).float()
 
 
 def _same_scene(video: Snippets, row: int) -> list[tuple[float, float]]:

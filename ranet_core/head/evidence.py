@@ -63,12 +63,13 @@ class Banks(nn.Module):
         unit, similarity = float(self.cosine_unit), (clips @ queries[..., None])[..., 0]
         cosines, usual = clips @ clips.mT, clips @ self.captions.T
         caption_mean, caption_peak = usual.mean(-1), (usual * 50).logsumexp(-1) / 50
+        caption_spread = (usual - caption_mean[..., None]).square().mean(-1).sqrt()
         clip_mean = (queries @ self.clip_mean)[:, None]
         clip_spread = (queries @ self.clip_axes).norm(dim=-1, keepdim=True)
         channels = [
             # Heads that were tuned in format 1 read these 22, in this order.
             similarity / unit / 2 - 1.5,
-            (similarity - caption_mean) / usual.std(-1) / 2 - 1,
+            (similarity - caption_mean) / caption_spread / 2 - 1,
             (similarity - caption_peak) / unit / 2,
             (similarity - clip_mean) / clip_spread / 2 - 1,
             ((similarity - similarity.amax(-1, keepdim=True)) / unit).clamp(min=-3) + 1,

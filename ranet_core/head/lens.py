@@ -16,7 +16,7 @@ class Lens(nn.Module):
     gain: Tensor
     """It brings the products with the footage to the range that a sentence's have."""
     black: Tensor
-    """A black frame's vector, scaled so that a query which asks for one has a product over 1."""
+    """A query that asks for black frames or fades has a product of over 1 with this."""
 
     def __init__(self, centre: Tensor, ignored_axes: Tensor, gain: Tensor, black: Tensor) -> None:
         super().__init__()

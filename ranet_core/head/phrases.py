@@ -37,3 +37,15 @@ def with_order(
     return ((1 - ORDER_WEIGHT) * whole + ORDER_WEIGHT * chain ** (1 / len(parts))).astype(
         np.float32
     )
+
+
+def shown_in_order(parts: Sequence[NDArray[np.float32]], floor: float) -> NDArray[np.float32]:
+    """Return (span,): how surely the least sure phrase is shown, at seconds that follow in order.
+
+    Each part is (span, second), and `floor` outside the span.
+    """
+    reached = parts[0]
+    for part in parts[1:]:
+        before = np.maximum.accumulate(reached, axis=1)[:, :-1]
+        reached = np.minimum(np.pad(before, ((0, 0), (1, 0)), constant_values=floor), part)
+    return reached.max(axis=1)

@@ -1,6 +1,5 @@
 """Running the default head on windows, and dividing each into the pieces that its map picks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ranet_core.head.chance import chance
-from ranet_core.head.network import EvidenceHead, Reading
-from ranet_core.head.phrases import with_order
+from ranet_core.head.network import EvidenceHead
+from ranet_core.head.phrases import ORDER_WEIGHT, shown_in_order, with_order
 
 SURE_LOGIT = 6
 """No fact counts for more than this, either way."""
@@ -42,38 +41,32 @@ def score_windows(
     queries: (query, feature): a sentence or a picture, and then the sentence's phrases, if any.
     """
     evidence, *others = (head.banks(clips, lengths_seconds, query[None]) for query in queries)
-    reading = head(evidence, is_blank)
-    shown, fits = _with_phrases(reading, [head(each, borders=reading.borders) for each in others])
-    borders, is_seen = reading.borders.numpy(), ~is_blank.numpy()
-    shown[~is_seen] = -SURE_LOGIT
-    windows, starts, ends = _picked(fits := np.triu(fits.clip(min=1e-6)))
-    seconds = np.arange(shown.shape[1])
-    inside = (seconds >= borders[windows, starts, None]) & (
-        seconds < borders[windows, ends + 1, None]
+    whole = head(evidence, is_blank)
+    readings = [whole, *(head(each, borders=whole.borders) for each in others)]
+    fits, *part_fits = (each.fits.sigmoid().triu().numpy() for each in readings)
+    if part_fits:
+        fits = np.stack(
+            [with_order(own, parts) for own, *parts in zip(fits, *part_fits, strict=True)]
+        )
+    shown, *parts_shown = (
+        each.shown.clamp(-SURE_LOGIT, SURE_LOGIT).masked_fill(is_blank, -SURE_LOGIT).numpy()
+        for each in readings
     )
-    inside &= is_seen[windows]
-    kept = inside.any(axis=1)
-    windows, starts, ends, inside = windows[kept], starts[kept], ends[kept], inside[kept]
-    pieces = np.stack(
-        [inside.argmax(axis=1), len(seconds) - inside[:, ::-1].argmax(axis=1)], axis=1
-    )
-    facts = _facts(
-        inside, shown[windows], evidence.similarity.numpy()[windows], fits[windows, starts, ends]
-    )
+    borders, seconds = whole.borders.numpy(), np.arange(clips.shape[1])
+    picks = windows, starts, ends = _picked(fits := np.triu(fits.clip(min=1e-6)))
+    firsts, afters = borders[windows, starts, None], borders[windows, ends + 1, None]
+    inside = (firsts <= seconds) & (seconds < afters) & ~is_blank.numpy()[windows]
+    (windows, starts, ends), inside = picks[:, inside.any(axis=1)], inside[inside.any(axis=1)]
+    pieces = np.c_[inside.argmax(axis=1), len(seconds) - inside[:, ::-1].argmax(axis=1)]
+    verdicts = shown[windows]
+    if parts_shown:
+        parts = [np.where(inside, each[windows], -SURE_LOGIT) for each in parts_shown]
+        verdicts += ORDER_WEIGHT * (shown_in_order(parts, -SURE_LOGIT)[:, None] - verdicts)
+    similarity = evidence.similarity.numpy()[windows]
+    facts = _facts(inside, verdicts, similarity, fits[windows, starts, ends])
     own = np.searchsorted(windows, np.arange(1, len(clips)))
-    parts = chance(shown), borders, fits, np.split(pieces, own), np.split(facts, own)
-    return [ScoredWindow(*each) for each in zip(*parts, strict=True)]
-
-
-def _with_phrases(
-    whole: Reading, phrases: Sequence[Reading]
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Return the logits of the seconds, and the maps. A second may show any one of the phrases."""
-    maps = [each.fits.sigmoid().triu().numpy() for each in (whole, *phrases)]
-    shown = torch.stack([each.shown for each in (whole, *phrases)]).amax(dim=0)
-    if phrases:
-        maps[0] = np.stack([with_order(own, parts) for own, *parts in zip(*maps, strict=True)])
-    return shown.clamp(-SURE_LOGIT, SURE_LOGIT).numpy(), maps[0]
+    columns = chance(shown), borders, fits, np.split(pieces, own), np.split(facts, own)
+    return [ScoredWindow(*each) for each in zip(*columns, strict=True)]
 
 
 def _picked(fits: NDArray[np.float32]) -> NDArray[np.int64]:

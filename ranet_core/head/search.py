@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice, repeat, takewhile
 from typing import Protocol
 
 import numpy as np
@@ -154,10 +154,9 @@ class Search:
         return after - first
 
     def _ranked(self, top: int | None) -> list[tuple[int, Piece]]:
-        moments = [(v, m) for v, own in sorted(self.scored.items()) for m in own.moments[:top]]
-        if top is None:
-            moments = [each for each in moments if each[1].logit >= 0]
-        return heapq.nlargest(top or len(moments), moments, key=lambda each: each[1].logit)
+        each_video = (zip(repeat(v), own.moments) for v, own in sorted(self.scored.items()))
+        ranked = heapq.merge(*each_video, key=lambda each: -each[1].logit)
+        return list(islice(ranked, top) if top else takewhile(lambda m: m[1].logit >= 0, ranked))
 
     def _complete(self, moments: Sequence[tuple[int, Piece]]) -> bool:
         """Score the windows into which some moments may go on. Tell whether there were any."""

@@ -56,7 +56,7 @@ class Sampler:
             (at, first, after)
             for at, take in enumerate(self._takes)
             for first, after in np.searchsorted(take.edges[:-1] + 0.5, take.spans)
-            if after - first >= LASTING_SECONDS
+            if after - first >= LASTING_SECONDS and not queries[at].is_action
         ]
         shots = [shot for video in self._videos for shot in _shots(video.frames)]
         self._long_shots = [shot for shot in shots if len(shot) >= LONG_SHOT_SECONDS]
@@ -107,21 +107,20 @@ class Sampler:
         return joined.around(length, random), self._vectors[at]
 
     def faint(self, length: int) -> Sample:
-        """One long take, in which an everyday action barely shows, and only part of it clearly."""
+        """One long take, in which an everyday action barely shows, or only in part."""
         if length < SHORTEST_TAKE_SECONDS:
             return self.alone(length)
         random, query = self._random, self._random.choice(self._actions)
         seconds = min(round(ACTION_SECONDS * random.lognormal(0, 0.25)), length * 2 // 3)
-        lean = np.exp(random.uniform(np.log(0.003), np.log(0.025))) * random.uniform(
-            0.6, 1.3, seconds
-        )
-        lean[random.integers(seconds) :][: random.integers(1, 4)] += random.exponential(0.02)
-        return self._event(length, query, lean, random.normal(0.1, 0.025)), query
+        lean = self._between(0.001, 0.02) * random.uniform(0.6, 1.3, seconds)
+        if random.random() < 0.4:
+            lean[random.integers(seconds) :][: random.integers(1, 4)] += random.exponential(0.025)
+        return self._event(length, query, lean, random.normal(0.115, 0.03)), query
 
     def brief(self, length: int) -> Sample:
         """One long take, in which something that is plain to see comes and goes."""
         random, query = self._random, self._random.choice(self._vectors)
-        seconds = min(round(6 ** random.random()), length * 2 // 3)
+        seconds = min(round(self._between(1, 6)), length * 2 // 3)
         lean = random.uniform(0.03, 0.09) * random.uniform(0.6, 1.3, seconds)
         return self._event(length, query, lean, random.normal(0.07, 0.025)), query
 
@@ -135,19 +134,26 @@ class Sampler:
         random, count = self._random, len(lean)
         start = int(np.clip(random.integers(length) - count // 2, 0, length - count))
         setting = random.choice(np.argsort(np.abs(self._long_means @ query - base))[:SIMILAR_CLIPS])
-        drift = np.convolve(random.normal(size=length + 11), 0.75 ** np.arange(12), "valid")
-        cosines = drift * np.exp(random.uniform(np.log(0.002), np.log(0.009)))
-        cosines += base - self._long_means[setting] @ query
-        cosines[start : start + count] += lean
+        shot = Take.even(self._long_shots[setting], [], random)
+        is_played = random.random() < 0.5
+        frames = (
+            self._played(shot.frames, length) if is_played else self._fitted(shot, length).frames
+        )
         changes = random.random(length) < 0.25  # Other things happen too.
         changes[[start, (start + count) % length]] = random.random() < 0.5
         doings = self._doings[random.integers(len(self._doings), size=length + 1)][changes.cumsum()]
-        frames = (
-            self._played(self._long_shots[setting], length)
-            + np.exp(random.uniform(np.log(0.03), np.log(0.25))) * doings
-            + cosines[:, None] * query
-        )
-        return Take.even(unit(frames), [(start, start + count)], random)
+        frames = frames + self._between(0.01, 0.25) * doings
+        own = frames @ query
+        drift = np.convolve(random.normal(size=length + 11), 0.75 ** np.arange(12), "valid")
+        wanted = base + (own - own.mean()) * min(1, random.uniform(0.2, 1.5))
+        wanted += drift * self._between(0.0005, 0.008)
+        wanted[start : start + count] += lean
+        frames = unit(frames + (wanted - own)[:, None] * query)
+        return Take.even(frames, [(start, start + count)], random)
+
+    def _between(self, least: float, most: float) -> float:
+        """Draw a number, evenly in its logarithm."""
+        return float(least * (most / least) ** self._random.random())
 
     def _fitted(self, take: Take, length: int) -> Take:
         if len(take) >= length:

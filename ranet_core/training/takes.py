@@ -21,6 +21,8 @@ class EncodedQuery:
     video: Snippets
     vector: Vectors
     windows: Sequence[Span]
+    is_action: bool = False
+    """It happens and is over, unlike a scene or a thing, which may stay for any time."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -8,14 +8,14 @@ from safetensors import safe_open
 from ranet import Library
 from ranet_core import Snippets
 from ranet_core.data.annotations import read_annotations
-from ranet_core.metrics import mean_scores, query_scores
+from ranet_core.metrics import auroc, calibration_error, covered_f1, query_scores, shows
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "quality"
+TESTS = Path(__file__).parents[1]
 
 
 def test_answers_on_real_clips_stay_above_the_floor(warm_home):
-    queries, library = read_annotations(FIXTURE / "moments.jsonl").annotations, Library()
-    with safe_open(FIXTURE / "features.safetensors", "np") as file:
+    queries, library = read_annotations(TESTS.parent / "labels/dev.jsonl").annotations, Library()
+    with safe_open(TESTS / "fixtures/quality/features.safetensors", "np") as file:
         settings_id = library.model.encoder.settings_id
         assert file.metadata()["settings_id"] == settings_id, "run scripts/make_quality_fixture.py"
         for name in {query.video for query in queries}:
@@ -23,13 +23,20 @@ def test_answers_on_real_clips_stay_above_the_floor(warm_home):
                 file.get_tensor(f"{name}/{k}") for k in ("end", "times", "vectors", "cuts")
             )
             library.use_features(name, Snippets(0, end[0], *arrays))
-    answers = [(query, library.find(query.sentence, query.video, top=10)) for query in queries]
-    present = [(query, result) for query, result in answers if query.windows]
-    scores = mean_scores([query_scores([m.span for m in r], q.windows) for q, r in present])
-    matches = np.array([result.match for _, result in present])
-    absent = [result.match for query, result in answers if not query.windows]
-    auroc = 100 * (matches[:, None] > absent).mean()
-    assert (len(present), len(absent)) == (165, 88)
-    assert scores["R1@0.5"] >= 52
-    assert scores["mIoU"] >= 52
-    assert auroc >= 87
+    names, hits, bests, matches, firsts = {q.video for q in queries}, [], {}, [], []
+    for query in queries:
+        result = library.find(query.sentence, query.video, top=20)
+        bests.setdefault(bool(query.windows), []).append(result.match)
+        matches.append(([m.span for m in result if m.score >= 0.5], query.windows))
+        firsts.append((result.match, shows([result[0].span], query.windows)[0]))
+        if query.windows:
+            is_hit = query_scores([result[0].span], query.windows)["R1@0.5"] > 0
+            is_own = library.find(query.sentence, names, top=1)[0].video.name == query.video
+            hits.append((query.kind, is_hit, is_own))
+    assert (len(bests[True]), len(bests[False])) == (499, 262)
+    assert np.mean([is_hit for _, is_hit, _ in hits]) >= 0.61
+    assert np.mean([is_hit for kind, is_hit, _ in hits if kind == "whole"]) >= 0.85
+    assert np.mean([is_own for _, _, is_own in hits]) >= 0.58
+    assert auroc(bests[True], bests[False]) >= 0.94
+    assert covered_f1(matches) >= 0.69
+    assert calibration_error(*zip(*firsts, strict=True)) <= 0.05

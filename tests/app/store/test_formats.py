@@ -84,7 +84,7 @@ def test_a_tuned_model_of_format_1_frames_moments_with_its_own_weights(warm_home
     assert (result.found, result[0].span) == (True, (18, 24))
     assert not library.find("two footballers on a pitch").found
     tuned = {k: v for k, v in load_file(file).items() if not k.startswith(("banks", "found"))}
-    assert len(tuned) > 30
+    assert len(tuned) == 29
     for key, weights in tuned.items():
         assert loaded[key][tuple(map(slice, weights.shape))].equal(weights)
         assert loaded[key].count_nonzero() == weights.count_nonzero()
