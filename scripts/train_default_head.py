@@ -45,8 +45,6 @@ MIX = {
 }
 SIMILARITY_BONUS = 0.5
 """A labelled query's wording hints at whether it is present. A user's does not."""
-OWN_SIGHTINGS = 150
-"""Beside the labelled sightings, so many present queries are looked for, as users would."""
 
 PICTURE_MIX = {"alone": 3, "among_others": 4, "look_alike": 2, "lasting": 1}
 PICTURE_STEPS, PICTURE_GAIN, IGNORED_AXES = 600, 0.25, 16
@@ -95,10 +93,6 @@ class Trainer:
             Sighting(self.videos[row["video"]], vector, row["seconds"], row["shows"])
             for row, vector in zip(rows, self.encode([r["sentence"] for r in rows]), strict=True)
         ]
-        present = [query for query in queries if query.windows]
-        asked = present[:: len(present) // OWN_SIGHTINGS]
-        best = best_sightings(head, asked, list(self.videos.values()))
-        sightings += [sighting for query, sighting in best if sighting.video is query.video]
         calibrate(head, queries, sightings, SIMILARITY_BONUS * ("bonus" not in without))
         return head
 
@@ -133,7 +127,7 @@ class Trainer:
 
         # Half of the examples are looked for among the half of the clips that lacks their own.
         present = [query for query in queries if query.windows]
-        calibrate(head, queries, [each for _, each in best_sightings(head, present, videos[::2])])
+        calibrate(head, queries, [*best_sightings(head, present, videos[::2])])
         return head
 
     def examples(self, places: Sequence[tuple]) -> Iterator[np.ndarray]:

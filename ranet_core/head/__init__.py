@@ -1,6 +1,8 @@
-"""The default head: a small RaNet for features that share a space with the sentence.
+"""The default head: a small RaNet for features that share a space with the query.
 
-`evidence` compares clips with the query, `network` scores the candidates of a window, `scoring`
-runs it on windows, and `search` chooses those from any amount of video.
-`ranet_core.training` teaches it.
+`search` chooses the windows to look at, from any amount of video. `lens` prepares the query,
+`evidence` compares each second with it, and `network` judges the seconds and maps the spans.
+`scoring` divides each window into pieces by its map, without `blanks`, and `chance` scores them.
+`joining` makes whole moments of them, which `video` holds and draws. `ranet_core.training` teaches
+the head.
 """

@@ -14,8 +14,8 @@ FACTS = ("always", "mean shown", "most shown", "fit", "most similar", "length")
 SIMILAR = FACTS.index("most similar")
 NEW_PICTURE_CHANGE = 0.2
 """A second counts as a new picture if its cosine with the last one is this far under 1."""
-CLIP_PICTURES = 5
-"""There are about so many in one of the clips that the head is trained on."""
+CLIP_PICTURES = 16
+"""Few of the clips that scores are fitted on hold more, so only larger searches are doubted."""
 
 
 def count_pictures(vectors: NDArray[np.floating]) -> float:

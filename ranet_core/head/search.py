@@ -104,15 +104,20 @@ class Search:
 
         Windows are scored in order of their best similarity, until a batch adds nothing.
         """
-        order = np.argsort(-self._table.maxima(self._similarity), kind="stable")
-        order, at = order[: top and top + EXTRA_WINDOWS], 0
-        while at < len(order):
-            batch = order[at : at + int(np.clip(at, FIRST_BATCH, LARGEST_BATCH))].tolist()
-            reached, at = self.score(batch), at + len(batch)
+        order = np.argsort(-self._table.maxima(self._similarity), kind="stable").tolist()
+        waiting = (window for window in order if window not in self._done)
+        budget, count = top + EXTRA_WINDOWS if top else len(order), 0
+        while batch := [
+            *islice(waiting, min(max(count, FIRST_BATCH), LARGEST_BATCH, budget - count))
+        ]:
+            reached, count = self.score(batch), count + len(batch)
             if top is None:
-                bar = NEAR_MATCH_LOGIT if at > 4 * FIRST_BATCH else -np.inf
+                bar = NEAR_MATCH_LOGIT if count > 4 * FIRST_BATCH else -np.inf
             else:
-                bar = ranked[-1][1].logit if len(ranked := self._ranked(top)) == top else -np.inf
+                # One long match must not use up the windows in which others would be found.
+                while self._complete(ranked := self._ranked(top), WINDOW_SNIPPETS):
+                    pass
+                bar = ranked[-1][1].logit if len(ranked) == top else -np.inf
             if reached < bar:
                 break
         while self._complete(ranked := self._ranked(top)):
@@ -158,10 +163,12 @@ class Search:
         ranked = heapq.merge(*each_video, key=lambda each: -each[1].logit)
         return list(islice(ranked, top) if top else takewhile(lambda m: m[1].logit >= 0, ranked))
 
-    def _complete(self, moments: Sequence[tuple[int, Piece]]) -> bool:
+    def _complete(self, moments: Sequence[tuple[int, Piece]], shortest: int = 1) -> bool:
         """Score the windows into which some moments may go on. Tell whether there were any."""
         wanted: set[int] = set()
         for video, (_, first, after, _) in moments:
+            if after - first < shortest:
+                continue
             if not self._done.issuperset(self._table.overlapping(video, first - 1, after + 1)):
                 reach = after - first if after - first > WINDOW_SNIPPETS else 1
                 wanted.update(self._table.overlapping(video, first - reach, after + reach))

@@ -68,15 +68,15 @@ def calibrate(
 
 def best_sightings(
     head: EvidenceHead, queries: Sequence[EncodedQuery], videos: Sequence[Snippets]
-) -> Iterator[tuple[EncodedQuery, Sighting]]:
-    """Yield each query with its most similar instant. In another video, that counts as wrong."""
+) -> Iterator[Sighting]:
+    """Yield each query's most similar instant. In another video, that counts as wrong."""
     frames = torch.from_numpy(np.concatenate([video.vectors for video in videos])).float()
     places = [(video, float(seconds)) for video in videos for seconds in video.times_seconds]
     vectors = head.lens(torch.from_numpy(np.stack([query.vector for query in queries])))
     for query, best in zip(queries, (vectors @ frames.T).argmax(dim=1).tolist(), strict=True):
         video, seconds = places[best]
         is_true = video is query.video and any(a <= seconds < b for a, b in query.windows)
-        yield query, Sighting(video, query.vector, seconds, is_true)
+        yield Sighting(video, query.vector, seconds, is_true)
 
 
 def _pieces(

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MODEL_FILE, RUN_FILE = "model.safetensors", "run.json"
 OWN_FILES = (MODEL_FILE, RUN_FILE, "last.pt")
 FORMAT_VERSION = 2
-"""Format 1 is read as it is: it lacks only a tuned head's cosine unit."""
+"""Format 1 is read as it is: see `EvidenceHead.load` for what a tuned head then lacks."""
 NAME = re.compile(r"\w(?:[\w.+ -]{0,62}[\w+])?")
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,9 +74,17 @@ def test_every_occurrence_is_a_match_and_none_is_lowered_by_the_others(library):
     assert library.find("two footballers on a pitch", "a.mp4", top=None).moments == ()
 
 
+def test_a_very_long_match_does_not_hide_a_fainter_one(library):
+    plan = [("cat", 8000), ("coins", 900), ("cat", 4), ("rocket", 900)]
+    wanted = [span for shot, span in edit(library, "a.mp4", plan) if shot == "cat"]
+    vectors = library.searcher.scopes.within({Path("a.mp4").absolute()}).videos[0].load().vectors
+    vectors[8900:8904] = 0.9 * vectors[8900:8904] + 0.15 * vectors[8899]
+    assert sorted(m.span for m in library.find("a cat", "a.mp4", top=2)) == wanted
+
+
 def test_the_bar_keeps_rising_with_how_much_is_searched(library, monkeypatch):
     answers = []
-    for pictures in (5, 500, 5_000, 50_000, 1_000_000):  # The last is about 1,000 hours.
+    for pictures in (16, 500, 5_000, 50_000, 1_000_000):  # The last is about 1,000 hours.
         monkeypatch.setattr(
             Corpus, "pictures", property(lambda _, n=pictures: n, lambda *_: None), False
         )

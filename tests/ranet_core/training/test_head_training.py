@@ -51,7 +51,7 @@ def short_windows(monkeypatch):
 def test_a_trained_head_finds_what_is_present_and_only_that():
     head, queries = train(120, seed=0)
     videos = [query.video for query in queries[::2]]
-    calibrate(head, queries, [each for _, each in best_sightings(head, queries, videos)])
+    calibrate(head, queries, [*best_sightings(head, queries, videos)])
     right = []
     for query in make_queries(20, seed=1):
         search = Search(head, OneVideo(query.video), torch.from_numpy(query.vector)[None])
