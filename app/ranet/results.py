@@ -18,6 +18,12 @@ from ranet_core.windows import nearest_window
 Source = Literal["picture", "speech"]
 
 
+def rounded_score(score: float, decimals: int = 2) -> float:
+    """Round a score for showing, but never up to that of a match."""
+    ceiling = MATCH_SCORE - 10**-decimals if score < MATCH_SCORE else score
+    return round(float(min(score, ceiling)), decimals)
+
+
 @dataclass(frozen=True, slots=True)
 class IndexResult:
     """What became of one file."""

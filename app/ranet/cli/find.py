@@ -21,7 +21,7 @@ from ranet.home import absolute
 from ranet.index.decoder import stop_idle_children
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
-from ranet.results import Moment, SearchResult
+from ranet.results import Moment, SearchResult, rounded_score
 from ranet.search.request import MAX_TOP, Example, Only, Request, check_query, paths_of
 from ranet.timecode import format_span
 from ranet_core import RanetError
@@ -189,8 +189,8 @@ def _text(result: SearchResult) -> str:
     verdict = "  (no clear match; these are the closest)" if result.moments else "  (no match)"
     lines = [result.query + ("" if result.found else verdict)]
     for rank, m in enumerate(result, start=1):
-        span, place = format_span(m.start_seconds, m.end_seconds), f"{m.video}"
-        lines.append(f"{rank:>3}. {span:<18}  {m.score:.2f}  {place}{'  (offline)' * m.offline}")
+        span, place = format_span(*m.span), f"{m.video}{'  (offline)' * m.offline}"
+        lines.append(f"{rank:>3}. {span:<18}  {rounded_score(m.score):.2f}  {place}")
         if m.source == "speech":  # A subtitle must not be able to drive the terminal.
             lines.append(f"     spoken: {plain(m.text)}")
     return "\n".join(lines)

@@ -10,7 +10,7 @@ import pysubs2
 
 from feature_extractors.speech.subtitles import NOT_SPEECH
 from ranet.export.timeline import label_of
-from ranet.results import Moment
+from ranet.results import Moment, rounded_score
 
 
 def _as_text(cell: str) -> str:
@@ -46,7 +46,7 @@ def moment_fields(moment: Moment) -> dict[str, object]:
         "video": str(moment.video),
         "start": round(moment.start_seconds, 3),
         "end": round(moment.end_seconds, 3),
-        "score": round(moment.score, 4),
+        "score": rounded_score(moment.score, 4),
         **({"text": moment.text} if moment.text else {}),
         **({"offline": True} if moment.offline else {}),
     }

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from helpers import still, write_video
-from ranet import Example, Library, Moment
+from ranet import Example, Library, Moment, SearchResult
+from ranet.search.searcher import Searcher
 from ranet.store.corpus import Corpus
 from ranet_core import Snippets
 from ranet_resources import SAMPLE_VIDEO
@@ -131,3 +132,16 @@ def test_the_command_line_lists_every_match(ranet, sample_home, tmp_path):
     assert (cat["found"], nothing["found"], nothing["moments"]) == (True, False, [])
     assert "a-02.csv was not written" in err
     assert ranet("find", "a cat", "--all", "--top", 5)[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("score", "text", "number"),
+    [(0.49999, "0.49", 0.4999), (0.5, "0.50", 0.5), (0.126, "0.13", 0.126)],
+)
+def test_a_near_match_is_never_rounded_up_to_a_match(
+    ranet, sample_home, monkeypatch, score, text, number
+):
+    result = SearchResult("a cat", (Moment(SAMPLE_VIDEO, 1, 2, score),), {})
+    monkeypatch.setattr(Searcher, "search", lambda *_: result)
+    assert f"  {text}  " in ranet("find", "a cat")[1]
+    assert json.loads(ranet("find", "a cat", "--json")[1])["moments"][0]["score"] == number

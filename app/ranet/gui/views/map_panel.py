@@ -13,6 +13,7 @@ from ranet.gui.views.drawing import draw_fitted, fill_rounded
 from ranet.gui.views.heatmap import SIDE_PIXELS, Heatmap
 from ranet.gui.views.results import describe_status
 from ranet.gui.views.widgets import Panel, label, row, shrinking, switch
+from ranet.results import rounded_score
 from ranet.timecode import format_span
 from ranet_core.records import Span
 
@@ -193,7 +194,7 @@ class MapPanel(Panel):
         rank = next((index + 1 for index, m in self._pane.moments_here if m.span == span), 0)
         cell = shown.cell(*span) if shown else None
         facts = [
-            f"score {shown.scores[cell]:.2f}" if shown and cell else "not scored",
+            f"score {rounded_score(shown.scores[cell]):.2f}" if shown and cell else "not scored",
             f"rank {rank}" if rank else "",
             self._state.describe_iou(self._pane.query, span),
         ]

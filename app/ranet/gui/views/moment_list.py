@@ -20,7 +20,7 @@ from ranet.gui.controllers.main import Controller
 from ranet.gui.state import Topic
 from ranet.gui.stills import Still
 from ranet.gui.views.drawing import draw_fitted, draw_rank, fill_rounded, pane_colour
-from ranet.results import Moment
+from ranet.results import Moment, rounded_score
 from ranet.timecode import format_span
 
 THUMBNAIL = QSize(88, 50)
@@ -130,7 +130,7 @@ class _MomentDelegate(QStyledItemDelegate):
         else:
             iou = state.describe_iou(moment.query, moment.span)
             length = f"{moment.end_seconds - moment.start_seconds:.1f} s"
-            details = [f"score {moment.score:.2f}, {iou or length}"]
+            details = [f"score {rounded_score(moment.score):.2f}, {iou or length}"]
             details += [place] if place else []
             bar = QRectF(text.left(), text.bottom() - 8, text.width(), 4)
             if place:
