@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import compress
 
 import numpy as np
 from dev_sets import SECOND_SET, Clips, DevSet, add_arguments, dev_sets, hide_in_an_hour
@@ -120,6 +121,18 @@ def print_scores(outcomes: Sequence[Outcome]) -> None:
     print(line)
 
 
+def print_further_occurrences(outcomes: Sequence[Outcome]) -> None:
+    """Of each query's occurrences of a second or more, take all but the one that scores best."""
+    further = []
+    for each in outcomes:
+        lasting = [(start, end) for start, end in each.query.windows if end - start >= 1]
+        own = [max(compress(each.scores, shows(each.spans, [w])), default=0) for w in lasting]
+        further += sorted(own)[:-1]
+    if further:
+        matches, lost = np.mean([(s >= MATCH_SCORE, s < 0.1) for s in further], axis=0)
+        print(f"    {len(further)} further occurrences: {matches:.0%} match, {lost:.0%} under 0.1")
+
+
 def on_own_videos(library: Library, dev: DevSet) -> list[Outcome]:
     """No query here has more matches than this lists."""
     return [
@@ -166,6 +179,7 @@ def print_model(library: Library, dev: DevSet, clips: Clips) -> None:
     print_ranking(f"{dev.name}: {library.model.name}", outcomes := on_own_videos(library, dev))
     print_kinds(outcomes)
     print_scores(outcomes)
+    print_further_occurrences(outcomes)
     if dev.name == "Main dev":
         print_as_library(library, dev)
         print_ranking("    whole, played for minutes", list(played_for_minutes(library, dev)))
