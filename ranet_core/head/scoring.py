@@ -30,6 +30,8 @@ class ScoredWindow:
     another, or begins or ends with a blank."""
     facts: NDArray[np.float32]
     """(piece, fact), as `chance.FACTS` names them."""
+    similarities: NDArray[np.float32]
+    """(piece,): to the query, on average, in cosine units."""
 
 
 @torch.inference_mode()
@@ -65,7 +67,8 @@ def score_windows(
     similarity = evidence.similarity.numpy()[windows]
     facts = _facts(inside, verdicts, similarity, fits[windows, starts, ends])
     own = np.searchsorted(windows, np.arange(1, len(clips)))
-    columns = chance(shown), borders, fits, np.split(pieces, own), np.split(facts, own)
+    by_piece = pieces, facts, similarity.mean(axis=1, where=inside)
+    columns = chance(shown), borders, fits, *(np.split(each, own) for each in by_piece)
     return [ScoredWindow(*each) for each in zip(*columns, strict=True)]
 
 

@@ -166,7 +166,7 @@ class Search:
     def _complete(self, moments: Sequence[tuple[int, Piece]], shortest: int = 1) -> bool:
         """Score the windows into which some moments may go on. Tell whether there were any."""
         wanted: set[int] = set()
-        for video, (_, first, after, _) in moments:
+        for video, (_, first, after, *_) in moments:
             if after - first < shortest:
                 continue
             if not self._done.issuperset(self._table.overlapping(video, first - 1, after + 1)):
@@ -199,8 +199,9 @@ class Search:
         logits = self._head.calibration.among(self._pictures, alone, facts[:, SIMILAR]).tolist()
         verdicts = zip(logits, (alone >= 0).tolist(), strict=True)
         for (video, first), each in zip(places, scored, strict=True):
-            pairs = zip((each.pieces + first).tolist(), verdicts, strict=False)
-            video.add(first, each, [Piece(logit, a, b, joins) for (a, b), (logit, joins) in pairs])
+            spans, similarities = (each.pieces + first).tolist(), each.similarities.tolist()
+            rows = zip(spans, similarities, verdicts, strict=False)
+            video.add(first, each, [Piece(x, a, b, joins, s) for (a, b), s, (x, joins) in rows])
         return max(logits, default=-np.inf)
 
     def _blanks(self, snippets: Snippets, first: int, after: int) -> NDArray[np.bool_]:

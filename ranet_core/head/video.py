@@ -41,7 +41,7 @@ class ScoredVideo:
     def _owners(self) -> NDArray[np.int64]:
         """(second,): the index of the moment that holds each, or -1."""
         owners = np.full(len(self._ends), -1)
-        for index, (_, first, after, _) in enumerate(self.moments):
+        for index, (_, first, after, *_) in enumerate(self.moments):
             owners[first:after] = index
         return owners
 

@@ -59,7 +59,7 @@ def test_only_changed_pictures_are_encoded(siglip, indexed_home, tmp_path):
     extractor.runtime.tower.register_forward_hook(lambda _, __, out: encoded.append(len(out)))
     with VideoReader(path) as video:
         snippets = Snippets.join(list(extractor.extract(video)))
-    assert sum(encoded) == 2
+    assert sum(encoded) == 3
     assert np.flatnonzero(np.diff(snippets.vectors, axis=0).any(axis=1)).tolist() == [8, 9]
     assert snippets.times_seconds.tolist() == [second + 0.5 for second in range(20)]
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from feature_extractors.video import SampleGrid, VideoReader, sample_frames
-from feature_extractors.video.changes import CutFinder, looks_the_same
+from feature_extractors.video.changes import looks_the_same
+from feature_extractors.video.seconds import each_second
 from feature_extractors.video.sound import read_sound
 from helpers import PLAYABLE, assert_shows, write_video
 from make_awkward_videos import draw_stamp, read_stamp
@@ -98,26 +99,18 @@ def test_joined_recordings_keep_time_moving_forward(awkward, tmp_path):
     assert times == pytest.approx(np.arange(200) / 25)
 
 
+def cuts_by_second(path):
+    with VideoReader(path) as video:
+        return [[round(cut, 3) for cut in second.cuts_seconds] for second in each_second(video, 0)]
+
+
 def test_the_samples_cuts_are_found():
-    grid = SampleGrid(1, 0.5)
-    finder = CutFinder()
-    with VideoReader(SAMPLE_VIDEO) as video:
-        samples = sample_frames(finder.watch(video.frames(0.3, grid)), grid)
-        cuts = [round(cut, 3) for _, frame in samples for cut in finder.cut_before(frame)]
-    assert {4, 10, 15, 18, 24, 28, 33} <= set(cuts)
+    assert {4, 10, 15, 18, 24, 28, 33} <= {c for own in cuts_by_second(SAMPLE_VIDEO) for c in own}
 
 
 def test_a_cut_is_placed_to_the_frame_and_stillness_has_none(tmp_path):
     pictures = (np.full((36, 64, 3), 40 if index < 13 else 200, np.uint8) for index in range(40))
-    finder, grid = CutFinder(), SampleGrid(1, 0.5)
-    with VideoReader(write_video(tmp_path / "cut.mp4", pictures)) as video:
-        samples = sample_frames(finder.watch(video.frames()), grid)
-        assert [finder.cut_before(frame) for _, frame in samples] == [
-            [],
-            [pytest.approx(1.3)],
-            [],
-            [],
-        ]
+    assert cuts_by_second(write_video(tmp_path / "cut.mp4", pictures)) == [[], [1.3], [], []]
 
 
 def test_noise_is_no_change_but_a_distant_figure_is():
