@@ -19,6 +19,7 @@ from reference import encoded, in_float32
 from ranet import Library, SearchResult
 from ranet_core import Snippets
 from ranet_core.data.records import Annotation
+from ranet_core.head.search import OneVideo, Search
 from ranet_core.metrics import (
     MAP_RANKS,
     auroc,
@@ -32,6 +33,7 @@ from ranet_core.windows import snippet_edges
 
 MEASURES = ("R1@0.5", "R1@0.7", "R5@0.5", "mIoU", "mAP")
 TRANSLATIONS = SECOND_SET.with_name("translations.json")
+COMMON_THINGS = ("man", "woman", "girl", "boy", "car", "dog", "crowd")
 BASELINE_SECONDS, LONG_TAKE_SECONDS = 8, 300
 
 
@@ -154,6 +156,18 @@ def print_as_library(library: Library, dev: DevSet) -> None:
     print(f"found {found:.1%}, mean score {score:.2f}")
 
 
+def print_bare_names(library: Library, dev: DevSet) -> None:
+    """Ask for "a car" in each clip where a present query speaks of one, and so on."""
+    ranker, rows = library.model.ranker, []
+    for thing in COMMON_THINGS:
+        typed = ranker.text.encode([name := f"a {thing}"])
+        for clip in {q.video for q in dev.queries if q.windows and thing in q.sentence.split()}:
+            plain = Search(ranker.head, OneVideo(library.features(dev.videos[clip])), typed)
+            rows.append((library.find(name, dev.videos[clip], 1).match, plain.best(1)[0].score))
+    found, as_typed = np.mean(np.array(rows) >= MATCH_SCORE, axis=0)
+    print(f"    {len(rows)} bare names: {found:.0%} found, and {as_typed:.0%} if read as typed")
+
+
 def played_for_minutes(library: Library, dev: DevSet) -> Iterator[Outcome]:
     """Play each clip for which a query is true throughout, back and forth, across many windows."""
     for query in (query for query in dev.queries if query.kind == "whole"):
@@ -182,6 +196,7 @@ def print_model(library: Library, dev: DevSet, clips: Clips) -> None:
     print_further_occurrences(outcomes)
     if dev.name == "Main dev":
         print_as_library(library, dev)
+        print_bare_names(library, dev)
         print_ranking("    whole, played for minutes", list(played_for_minutes(library, dev)))
     elif dev.name == "Open dev":
         print_ranking("    inside an hour", outcomes := list(inside_an_hour(library, dev, clips)))

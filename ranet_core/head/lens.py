@@ -29,5 +29,5 @@ class Lens(nn.Module):
         centred = vectors - self.centre
         return self.gain * F.normalize(centred - centred @ self.ignored_axes @ self.ignored_axes.T)
 
-    def asks_for_blanks(self, vector: Tensor) -> bool:
-        return bool(vector @ self.black > 1)
+    def asks_for_blanks(self, vector: Tensor, bar: float = 1) -> bool:
+        return bool(vector @ self.black > bar)

@@ -10,7 +10,7 @@ from ranet.search.request import Example
 from ranet_core import ScoreMap
 from ranet_core.records import Span
 
-NOISE_SHARE = 0.005
+NOISE_SHARE = 0.05
 ALWAYS_LISTED = 3
 
 

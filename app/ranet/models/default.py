@@ -20,6 +20,7 @@ from ranet_core.head.chance import CLIP_PICTURES
 from ranet_core.head.network import EvidenceHead
 from ranet_core.head.phrases import phrases_in_order
 from ranet_core.head.search import Search
+from ranet_core.head.wording import as_caption
 from ranet_core.network.attention import watching
 from ranet_core.records import MATCH_SCORE, ScoreMap, Span
 from ranet_core.windows import nearest_window, window_ranges
@@ -39,7 +40,7 @@ class DefaultRanker:
         assert encoder.load_text
         self._encoder, self._cache_folder = encoder, cache_folder
         self.text = encoder.load_text(encoder.weights, cache_folder)
-        self._vector = lru_cache(256)(lambda sentence: self.text.encode([sentence])[0])
+        self._vector = lru_cache(256)(self._encode)
         self.head = EvidenceHead.load(head_file, DEFAULT_HEAD)
         self._blocks = BlockCache()
         self._corpus: Corpus | None = None
@@ -107,6 +108,12 @@ class DefaultRanker:
         else:
             head, vectors = self._picture_head, torch.from_numpy(query).float()[None]
         return Search(head, self.corpus(videos), vectors, pictures)
+
+    def _encode(self, sentence: str) -> torch.Tensor:
+        vector = self.text.encode([caption := as_caption(sentence)])[0]
+        if caption != sentence and self.head.lens.asks_for_blanks(vector, bar=0.5):
+            return self.text.encode([sentence])[0]  # The added words could hide such a request.
+        return vector
 
     def _attention(
         self, query: str, video: Footage, shown: ScoreMap, cell: tuple[int, int]

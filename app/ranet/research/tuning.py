@@ -11,6 +11,7 @@ from ranet.research.datasets import find_videos, stored_features
 from ranet_core import RanetError
 from ranet_core.data.annotations import read_annotations
 from ranet_core.head.network import EvidenceHead
+from ranet_core.head.wording import as_caption
 from ranet_core.progress import OnProgress
 from ranet_core.training.paper import EpochReport
 from ranet_core.training.takes import EncodedQuery
@@ -55,7 +56,8 @@ def tune_default(
         stored = stored_features(files, encoder, library.home, on_progress)
         features = {name: video.load().copy() for name, video in stored.items()}
         assert encoder.load_text
-        vectors = encoder.load_text(encoder.weights, None).encode([q.sentence for q in queries])
+        captions = [as_caption(query.sentence) for query in queries]
+        vectors = encoder.load_text(encoder.weights, None).encode(captions)
         labelled = [
             EncodedQuery(features[query.video], vector.numpy(), query.windows)
             for query, vector in zip(queries, vectors, strict=True)

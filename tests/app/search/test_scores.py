@@ -75,6 +75,15 @@ def test_every_occurrence_is_a_match_and_none_is_lowered_by_the_others(library):
     assert library.find("two footballers on a pitch", "a.mp4", top=None).moments == ()
 
 
+@pytest.mark.parametrize(
+    ("name", "shot"),
+    [("a man", "camera"), ("a woman", "astronaut"), ("an animal", "cat"), ("a dog", None)],
+)
+def test_the_bare_name_of_a_common_thing_is_a_match_where_it_shows(library, name, shot):
+    matches = [moment.span for moment in library.find(name, top=None)]
+    assert matches == ([pytest.approx(SHOTS[shot], abs=0.1)] if shot else [])
+
+
 def test_a_very_long_match_does_not_hide_a_fainter_one(library):
     plan = [("cat", 8000), ("coins", 900), ("cat", 4), ("rocket", 900)]
     wanted = [span for shot, span in edit(library, "a.mp4", plan) if shot == "cat"]
@@ -108,9 +117,9 @@ def test_black_and_fades_are_answers_only_when_asked_for(warm_home, tmp_path):
             spans = [moment.span for moment in library.find(query, top=20)]
             assert all(b <= 4 or a >= 16 or 8 <= a < b <= 12 for a, b in spans)
         assert library.find("stars in the dark night sky")[0].span == (8, 12)
-        black = library.find("a black screen")
-        assert black.found
-        assert black[0].end_seconds <= 8 or black[0].start_seconds >= 12
+        for black in map(library.find, ("a black screen", "black", "black frames")):
+            assert black.found
+            assert black[0].end_seconds <= 8 or black[0].start_seconds >= 12
 
 
 def test_an_example_is_scored_in_the_same_way(library):
