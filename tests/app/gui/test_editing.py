@@ -85,9 +85,9 @@ def test_a_new_select_takes_nothing_from_the_one_before(state, editor):
 @pytest.mark.parametrize("query", ["a cat", "a dog"], ids=["other results", "another query"])
 def test_new_results_let_go_of_the_moment_that_was_kept(state, editor, query):
     first, second = (Moment(SAMPLE_VIDEO, at, at + 2, 1) for at in (2, 10))
-    state.show_result(state.main, SearchResult("a cat", 1, (first,), {}))
+    state.show_result(state.main, SearchResult("a cat", (first,), {}))
     state.select(first)
     editor.keep()
-    state.show_result(state.main, SearchResult(query, 1, (second,), {}))
+    state.show_result(state.main, SearchResult(query, (second,), {}))
     editor.discard(state.kept_key)
     assert (state.selection, kept_spans()) == (None, [(2, 4)])

@@ -5,12 +5,15 @@ from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QObject
+from PySide6.QtGui import QImage
+from PySide6.QtMultimedia import QVideoFrame, QVideoSink
 
 from feature_extractors.video import VideoReader
 from helpers import PLAYABLE, assert_shows, pixels
 from make_awkward_videos import read_stamp
 from ranet import Moment
 from ranet.gui.playback import player as player_module
+from ranet.gui.playback.engine import Request
 from ranet.gui.playback.own_engine import OwnEngine
 from ranet.gui.playback.player import Player
 from ranet.gui.playback.qt_engine import QtEngine
@@ -65,6 +68,18 @@ def test_plain_files_play_through_qt(qtbot, load):
     player.play(1, 1.2)
     qtbot.waitUntil(lambda: not state.playing)
     assert isinstance(player.engine, QtEngine)
+
+
+@pytest.mark.parametrize(("microseconds", "is_shown"), [(900_000, False), (1_000_000, True)])
+def test_the_frame_that_ends_at_the_start_is_not_shown(qtbot, awkward, microseconds, is_shown):
+    owner, frame = QObject(), QVideoFrame(QImage(16, 16, QImage.Format.Format_RGB32))
+    engine = QtEngine(awkward[0] / "h264_plain.mp4", owner)
+    engine.start(Request(1, 2))
+    frame.setStartTime(microseconds)
+    frame.setEndTime(microseconds + 100_000)
+    engine.findChild(QVideoSink).setVideoFrame(frame)
+    assert (engine.poll().image is not None) == is_shown
+    engine.close()
 
 
 def test_a_file_that_qt_fails_on_falls_back(qtbot, load, monkeypatch, tmp_path):

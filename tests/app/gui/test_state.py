@@ -17,7 +17,7 @@ def test_the_map_follows_the_selection_and_can_be_moved():
     scores = VideoScores(
         maps, np.array([*(m.bounds for m in maps), (8, 12)]), np.zeros(0), np.zeros(0, np.float32)
     )
-    state.show_result(state.main, SearchResult("q", 1, (best,), {video: scores}))
+    state.show_result(state.main, SearchResult("q", (best,), {video: scores}))
     assert state.main.score_map is maps[3]
     state.select(Moment(video, 2, 3))
     assert state.main.score_map is maps[1], "of two windows, the one that scores it higher"

@@ -107,5 +107,7 @@ class QtEngine(QObject):
         if self._frame_seconds is None and not is_expected:
             return  # It was on its way before the seek.
         self._frame_seconds = seconds
-        if seconds < self._request.end_seconds - TOLERANCE_SECONDS:
+        # Qt may begin with the frame that ends at the start, which at a cut is of the shot before.
+        is_over = seconds < frame.endTime() / 1e6 <= self._request.start_seconds + TOLERANCE_SECONDS
+        if not is_over and seconds < self._request.end_seconds - TOLERANCE_SECONDS:
             self._frame = frame
