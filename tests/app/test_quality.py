@@ -39,4 +39,4 @@ def test_answers_on_real_clips_stay_above_the_floor(warm_home):
     assert np.mean([is_own for _, _, is_own in hits]) >= 0.58
     assert auroc(bests[True], bests[False]) >= 0.94
     assert covered_f1(matches) >= 0.69
-    assert calibration_error(*zip(*firsts, strict=True)) <= 0.06
+    assert calibration_error(*zip(*firsts, strict=True)) <= 0.05
