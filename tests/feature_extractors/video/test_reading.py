@@ -7,7 +7,6 @@ import pytest
 
 from feature_extractors.video import SampleGrid, VideoReader, sample_frames
 from feature_extractors.video.changes import looks_the_same
-from feature_extractors.video.seconds import each_second
 from feature_extractors.video.sound import read_sound
 from helpers import PLAYABLE, assert_shows, write_video
 from make_awkward_videos import draw_stamp, read_stamp
@@ -97,20 +96,6 @@ def test_joined_recordings_keep_time_moving_forward(awkward, tmp_path):
         times = [frame.time_seconds for frame in video.frames()]
         assert read_stamp(video.frame_at(6.22).rgb())[0] == 2.2
     assert times == pytest.approx(np.arange(200) / 25)
-
-
-def cuts_by_second(path):
-    with VideoReader(path) as video:
-        return [[round(cut, 3) for cut in second.cuts_seconds] for second in each_second(video, 0)]
-
-
-def test_the_samples_cuts_are_found():
-    assert {4, 10, 15, 18, 24, 28, 33} <= {c for own in cuts_by_second(SAMPLE_VIDEO) for c in own}
-
-
-def test_a_cut_is_placed_to_the_frame_and_stillness_has_none(tmp_path):
-    pictures = (np.full((36, 64, 3), 40 if index < 13 else 200, np.uint8) for index in range(40))
-    assert cuts_by_second(write_video(tmp_path / "cut.mp4", pictures)) == [[], [1.3], [], []]
 
 
 def test_noise_is_no_change_but_a_distant_figure_is():

@@ -8,6 +8,7 @@ from feature_extractors.video.keyframes import KeyframeReader
 from feature_extractors.video.seconds import CutSeeker, each_second
 from helpers import PLAYABLE, assert_shows, write_video
 from make_awkward_videos import draw_stamp, read_stamp
+from ranet_resources import SAMPLE_VIDEO
 
 
 @pytest.mark.parametrize("name", PLAYABLE)
@@ -70,9 +71,24 @@ def shot(seed, frame=0):
     return blocks.repeat(24, 0).repeat(32, 1)[:, 3 * frame :][:, :128].copy()
 
 
-def changes_between(path, first, last):
+def changes_by_second(path):
     with VideoReader(path) as video:
-        return [cut for s in each_second(video, 0) for cut in s.cuts_seconds if first < cut <= last]
+        return [second.cuts_seconds for second in each_second(video, 0)]
+
+
+def changes_between(path, first, last):
+    return [cut for own in changes_by_second(path) for cut in own if first < cut <= last]
+
+
+def test_the_samples_cuts_are_found():
+    cuts = {round(cut, 3) for cut in changes_between(SAMPLE_VIDEO, 0, 38)}
+    assert {4, 10, 15, 18, 24, 28, 33} <= cuts
+
+
+def test_a_cut_is_placed_to_the_frame_and_stillness_has_none(tmp_path):
+    pictures = (np.full((36, 64, 3), 40 if index < 13 else 200, np.uint8) for index in range(40))
+    path = write_video(tmp_path / "cut.mp4", pictures)
+    assert changes_by_second(path) == [[], [pytest.approx(1.3)], [], []]
 
 
 @pytest.mark.parametrize("cut", range(39, 62, 3))
