@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
@@ -21,35 +20,14 @@ from feature_extractors.video.container import (
 )
 from feature_extractors.video.deinterlacing import deinterlaced
 from feature_extractors.video.frame import Frame, has_mirror
+from feature_extractors.video.info import StoredPicture, VideoInfo
 from feature_extractors.video.sampling import TIME_TOLERANCE_SECONDS, SampleGrid, mark_sampled
-from feature_extractors.video.sound import SoundTrack
+from feature_extractors.video.sound import sound_tracks
+from feature_extractors.video.tags import read_tags
 
 DECODER_THREADS = min(8, os.cpu_count() or 1)
 # These decoders can be told, packet by packet, to skip a frame that no other frame refers to.
 SKIPPING_CODECS = {"h264", "hevc", "mpeg2video"}
-
-
-@dataclass(frozen=True, slots=True)
-class VideoInfo:
-    """What is known of a video once its first frame is decoded."""
-
-    width_pixels: int
-    height_pixels: int
-    duration_seconds: float
-    """The header's claim, good for progress bars only: the file may be cut short."""
-    frame_rate: Fraction
-    origin_seconds: float
-    """The first frame's time on the container's clock, which lines up the sound."""
-    lead_seconds: float
-    """How long the sound runs before the first frame. Players count subtitles' times from there."""
-    container: str
-    codec: str
-    sound_tracks: tuple[SoundTrack, ...]
-    timecode: str
-    """The camera's label for the first frame, or empty."""
-    is_plain: bool
-    """It needs no turning, stretching, deinterlacing or tone mapping, its frame rate is even, and
-    it is the file's only video stream."""
 
 
 class VideoReader:
@@ -158,19 +136,28 @@ class VideoReader:
         self._can_skip = codec in SKIPPING_CODECS and not (
             self._is_avi or first.coded.interlaced_frame
         )
-        tags = [each.metadata for each in (self._stream, *self._container.streams, self._container)]
         sounds = self._container.streams.audio
         sound_starts = [float((s.start_time or 0) * (s.time_base or 0)) for s in sounds]
         return VideoInfo(
             *first.size,
+            stored=StoredPicture(
+                first.coded.width,
+                first.coded.height,
+                Fraction(self._stream.sample_aspect_ratio or 1),
+                round(first.coded.rotation / 90) % 4 * 90,
+                self._is_mirrored,
+                ("lower" if self._stream.codec_context.field_order in {3, 5} else "upper")
+                if self._deinterlaces
+                else "progressive",
+            ),
             duration_seconds=duration_seconds,
             frame_rate=self._frame_rate(),
             origin_seconds=first.time_seconds,
             lead_seconds=max(0, first.time_seconds - min(sound_starts, default=first.time_seconds)),
             container=self._container.format.name,
             codec=codec,
-            sound_tracks=tuple(map(SoundTrack.of, self._container.streams.audio)),
-            timecode=next((t["timecode"] for t in tags if "timecode" in t), ""),
+            sound_tracks=sound_tracks(self._container),
+            camera=read_tags(self._container, self._stream),
             is_plain=first.size == (first.coded.width, first.coded.height)
             and not (
                 first.coded.rotation or self._is_mirrored or self._deinterlaces or first.is_hdr

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import av
@@ -10,22 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feature_extractors.video.container import open_container, read_packets
+from feature_extractors.video.info import SoundTrack
 
 SEEK_LEAD_SECONDS = 2.0
 SYNC_TOLERANCE_SECONDS = 0.02
 CHANNELS = 2
 
 
-@dataclass(frozen=True, slots=True)
-class SoundTrack:
-    title: str
-    channels: int
-
-    @staticmethod
-    def of(stream: av.AudioStream) -> "SoundTrack":
-        language = (stream.language or "").removeprefix("und")
-        channels = stream.codec_context.channels if stream.codec_context else 0
-        return SoundTrack(stream.metadata.get("title", language), channels)
+def sound_tracks(container: av.container.InputContainer) -> tuple[SoundTrack, ...]:
+    return tuple(
+        SoundTrack(
+            s.metadata.get("title", (s.language or "").removeprefix("und")),
+            c.channels if (c := s.codec_context) else 0,
+            c.rate if c else 0,
+            bool(c),
+            bool(c),
+        )
+        for s in container.streams.audio
+    )
 
 
 def read_sound(
