@@ -33,6 +33,8 @@ class IndexResult:
     duration_seconds: float | None = None
     error: str | None = None
     warning: str | None = None
+    """What was left out, a line for each cause. A folder's last result also counts the folder's
+    files that are in a format that cannot be read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,8 @@ class VideoStatus:
     state: VideoState
     duration_seconds: float | None = None
     error: str | None = None
+    warning: str | None = None
+    """What is wrong with its subtitles."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +98,8 @@ class Listing:
 
     videos: tuple[VideoStatus, ...] = ()
     folders: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the user should know, such as that a folder has files that cannot be read."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +14,7 @@ from ranet.index.collection import Collection
 from ranet.models.model import Model, Query
 from ranet.results import Explanation, Moment, SearchResult
 from ranet.search.fusion import Findings, fuse, picture_need
+from ranet.search.gaps import gaps
 from ranet.search.request import Example, Request, check_query
 from ranet.search.scope import Scope, Scopes
 from ranet.search.spoken import find_spoken
@@ -25,9 +26,6 @@ from ranet_core.errors import NothingIndexedError
 from ranet_core.records import Span
 
 T = TypeVar("T")
-
-NAMED_UNFINISHED = 3
-MAX_SPOKEN = 1000
 
 
 class Searcher:
@@ -68,7 +66,8 @@ class Searcher:
         }:
             self.wanted.clear()
             self.wanted.update(wanted)
-        return replace(result, notes=(*result.notes, *_gaps(scope)))
+        notes = gaps(request, scope, self._collection.catalogue, self._words)
+        return replace(result, notes=(*result.notes, *notes))
 
     def explain(self, moment: Moment, window: Span | None) -> Explanation:
         check_query(moment.query)
@@ -123,7 +122,9 @@ class Searcher:
             numbers = {entry.video_id: number for number, entry in enumerate(scope.entries)}
             is_loose = request.only == "speech" and not request.phrases
             phrases = request.phrases or [request.title]
-            limit = MAX_SPOKEN if request.top else sys.maxsize
+            # Where the picture ranks the hits, any of them may turn out to be the best.
+            is_ranked = picture_need(request, is_said=True) == "fits"
+            limit = request.top if request.top and not is_ranked else sys.maxsize
             hits = find_spoken(self._words, phrases, numbers, limit, is_loose)
             places = [(numbers[hit.video_id], hit.span) for hit in hits]
             spoken = [
@@ -157,11 +158,3 @@ def _moment(request: Request, scope: Scope, video: int, span: Span, score: float
     entry = scope.entries[video]
     is_offline, file = entry.presence == "offline", entry.footage if entry.file.sample else None
     return Moment(entry.path, *span, score, request.title, offline=is_offline, file=file)
-
-
-def _gaps(scope: Scope) -> Iterator[str]:
-    for entry, coverage in list(scope.unfinished.items())[:NAMED_UNFINISHED]:
-        share = min(0.99, coverage.done_seconds / coverage.duration_seconds)
-        yield f"Only {share:.0%} of {entry.path.name} is fully indexed."
-    if count := scope.waiting + max(0, len(scope.unfinished) - NAMED_UNFINISHED):
-        yield f"{count:,} {'video is' if count == 1 else 'videos are'} waiting to be indexed."
