@@ -3,16 +3,17 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from feature_extractors.speech import Line
-from feature_extractors.video import VideoReader
 from feature_extractors.video.container import cannot_open
 from ranet.home import Home, StrPath, absolute
 from ranet.index import decoder
 from ranet.index.cluster import index_on_cluster
 from ranet.index.collection import Collection
+from ranet.index.describing import Describing, describe
 from ranet.index.extraction import Reading
 from ranet.index.indexer import Indexer, Plan, succeeded
 from ranet.index.pictures import Pictures
@@ -23,6 +24,7 @@ from ranet.search.request import Example, Only, Request, Within, paths_of
 from ranet.search.scope import Scopes
 from ranet.search.searcher import Searcher
 from ranet.store.catalogue import Catalogue
+from ranet.store.facts import Facts, StoredFacts
 from ranet.store.kept import KeptMoments
 from ranet.store.words import WordStore
 from ranet_core import Snippets
@@ -42,7 +44,7 @@ class Library:
         self.home = Home.locate(home)
         self.models = ModelManager(self.home)
         self._catalogue, self._words = Catalogue(self.home.index), WordStore(self.home.index)
-        self.kept = KeptMoments(self.home)
+        self.kept = KeptMoments(self.home, describe)
         self.kept.upgrade()
         self._start_with(self.models.open(model))
 
@@ -159,7 +161,7 @@ class Library:
             file = match_videos([video.name], files, str(features))[video.name]
         self.model.check_features(file)
         try:
-            duration_seconds = decoder.call(_duration, video)
+            duration_seconds = decoder.call(Facts.read, video).duration_seconds
         except decoder.DecoderError as error:
             raise cannot_open(video, f"{error}.") from error
         return self.use_features(video, Snippets.spread(file.read(), duration_seconds))
@@ -177,7 +179,7 @@ class Library:
         `top=None` gives every match, and nothing else. `only` is "picture" or "speech". `around` is
         a moment whose window gets a score map even if it holds none of the best.
         """
-        return self.searcher.search(Request(query, paths_of(within), top, only, around))
+        return self._search(Request(query, paths_of(within), top, only, around))
 
     def find_like(
         self,
@@ -190,7 +192,7 @@ class Library:
         query = (
             example if isinstance(example, Example | Moment) else Example.read(absolute(example))
         )
-        return self.searcher.search(Request(query, paths_of(within), top, around=around))
+        return self._search(Request(query, paths_of(within), top, around=around))
 
     def explain(self, moment: Moment, window: tuple[float, float] | None = None) -> Explanation:
         """Show what the model attended to for a moment, and which words of its query mattered.
@@ -213,18 +215,18 @@ class Library:
             raise NothingIndexedError(f"{absolute(video)} is not indexed. Add it first.")
         return snippets.copy()
 
+    def _search(self, request: Request) -> SearchResult:
+        result = self.searcher.search(request)
+        return replace(result, moments=tuple(replace(m, home=self.home) for m in result))
+
     def _start_with(self, model: Model) -> None:
         catalogue, home, words = self._catalogue, self.home, self._words
         reading = Reading(model.encoder, home.cache) if model.encoder else None
         pictures, speech = Pictures(catalogue, home.index, reading), Transcription(words, home)
         self.model, self._subtitles = model, Subtitles(words, catalogue)
-        self._collection = Collection(catalogue, [pictures, self._subtitles, speech], self.kept)
-        self.indexer = Indexer(self._collection, pictures, self._subtitles, speech=speech)
+        others = self._subtitles, Describing(catalogue, StoredFacts(home).indexed)
+        self._collection = Collection(catalogue, [pictures, *others, speech], self.kept)
+        self.indexer = Indexer(self._collection, pictures, *others, speech=speech)
         scopes = Scopes(catalogue, home.index, model.encoder)
         self.searcher = Searcher(model, scopes, self._collection, words)
         pictures.wanted = self.searcher.wanted
-
-
-def _duration(video: Path) -> float:
-    with VideoReader(video) as reader:
-        return reader.measure_duration()

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ranet.home import Home
 from ranet.identity import KnownFile
 from ranet.timecode import format_span
 from ranet_core import RanetError, ScoreMap
@@ -57,6 +58,10 @@ class Moment:
     """A kept moment whose footage is in no known file. `video` is where it was last seen."""
     file: KnownFile | None = field(default=None, compare=False, repr=False)
     """The footage that it was found or kept in. Without it, `video` is taken at its word."""
+    by_example: bool = False
+    """It was found by a picture or another moment, which `query` only names."""
+    home: Home | None = field(default=None, compare=False, repr=False)
+    """The library that it came from, which can describe its video while that is offline."""
 
     @property
     def footage(self) -> KnownFile | None:

@@ -11,7 +11,7 @@ import typer
 
 from ranet.cli.index import report_problem
 from ranet.cli.terminal import JsonOption, ModelOption, progress_bars, tell
-from ranet.export import export_moments
+from ranet.export import choose_sequence, export_moments
 from ranet.export.destination import check_destinations
 from ranet.export.figure import check_map_path, save_score_map
 from ranet.export.formats import FORMATS, choose_format
@@ -69,6 +69,12 @@ def find(
     handles: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="For --export: extra at each end.")
     ] = 0,
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="For --export: the sequence's size.")
+    ] = None,
+    rate: Annotated[
+        str | None, typer.Option(metavar="FPS", help="For --export: the sequence's frame rate.")
+    ] = None,
     plot: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Save the score map: png, pdf, svg, csv, npz."),
@@ -91,7 +97,7 @@ def find(
     plots = [plot] if plot else []
     if plot and len(queries) > 1:
         plots = [plot.with_stem(f"{plot.stem}-{n:02}") for n in range(1, len(queries) + 1)]
-    _check_outputs(export, file_format, plots, force)
+    _check_outputs(export, file_format, size, rate, plots, force)
 
     moments: list[Moment] = []
     with Library(model=model) as library:
@@ -105,11 +111,18 @@ def find(
             if plot and every_match and not result.moments:
                 tell(f"Nothing was found, so {plots[number]} was not written.")
             elif plot:
-                save_score_map(result, plots[number], overwrite=force)
+                failures += not _save_map(result, plots[number], force)
     if export and moments:
         with progress_bars() as on_progress:
             files = export_moments(
-                moments, export, file_format, handles, on_progress, overwrite=force
+                moments,
+                export,
+                file_format,
+                handles,
+                on_progress,
+                overwrite=force,
+                size=size,
+                rate=rate,
             )
         tell("\n".join(f"Wrote {file}" for file in files))
     elif export:
@@ -155,22 +168,39 @@ def _prepare(
 
 
 def _check_outputs(
-    export: Path | None, file_format: str | None, plots: list[Path], force: bool
+    export: Path | None,
+    file_format: str | None,
+    size: str | None,
+    rate: str | None,
+    plots: list[Path],
+    force: bool,
 ) -> None:
     """Refuse a bad name now, and not after an hour of indexing."""
     if export:
         try:
             name = choose_format(export, file_format)
+            choose_sequence(name, size, rate)
         except RanetError as error:
             raise typer.BadParameter(str(error)) from error
         # Where each moment gets a numbered file, this very name may not be used.
         check_destinations([absolute(export)], force or FORMATS[name].one_file_per == "moment")
         if absolute(export) in map(absolute, plots):
             raise typer.BadParameter("--export and --plot name the same file.")
-    elif file_format:
-        raise typer.BadParameter("--format goes with --export.")
+    elif file_format or size or rate:
+        option = "format" if file_format else "size" if size else "rate"
+        raise typer.BadParameter(f"--{option} goes with --export.")
     for plot in plots:
         check_map_path(absolute(plot), force)
+
+
+def _save_map(result: SearchResult, path: Path, force: bool) -> bool:
+    """Return whether it was saved. A query with no map stops neither the others nor the export."""
+    try:
+        save_score_map(result, path, overwrite=force)
+    except RanetError as error:
+        tell(str(error))
+        return False
+    return True
 
 
 def _read_queries(path: Path) -> list[str]:

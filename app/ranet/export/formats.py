@@ -12,15 +12,19 @@ class Format:
     suffix: str
     one_file_per: str = ""
     """Either "video", for a format that cannot name a video, or "moment"."""
+    has_size: bool = False
+    has_rate: bool = False
+    """Whether the user's choice of a size, and of a frame rate, changes the file."""
 
 
 FORMATS = {
     "mp4": Format("One MP4 reel", ".mp4"),
     "clips": Format("An MP4 for each moment", ".mp4", "moment"),
-    "xml": Format("FCP7 XML, for Premiere and Resolve", ".xml"),
-    "fcpxml": Format("FCPXML, for Final Cut Pro", ".fcpxml"),
-    "otio": Format("OpenTimelineIO", ".otio"),
-    "edl": Format("CMX 3600 EDL", ".edl"),
+    "xml": Format("FCP7 XML, for Resolve", ".xml", has_size=True, has_rate=True),
+    "premiere": Format("FCP7 XML, for Premiere", ".xml", has_size=True, has_rate=True),
+    "fcpxml": Format("FCPXML, for Final Cut Pro", ".fcpxml", has_size=True, has_rate=True),
+    "otio": Format("OpenTimelineIO", ".otio", has_rate=True),
+    "edl": Format("CMX 3600 EDL", ".edl", has_rate=True),
     "csv": Format("CSV, for spreadsheets", ".csv"),
     "losslesscut": Format("CSV, for LosslessCut", ".csv", "video"),
     "json": Format("JSON", ".json"),

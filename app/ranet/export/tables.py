@@ -4,13 +4,17 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import pysubs2
 
 from feature_extractors.speech.subtitles import NOT_SPEECH
-from ranet.export.timeline import label_of
+from ranet.export.media import Media
+from ranet.export.timeline import Cut, label_of
 from ranet.results import Moment, rounded_score
+from ranet_core import RanetError
+
+COLUMNS = ("video", "start", "end", "score", "query", "note", "timecode_in", "timecode_out")
 
 
 def _as_text(cell: str) -> str:
@@ -28,12 +32,27 @@ def _numbers(moment: Moment) -> list[str]:
     return [f"{value:.3f}" for value in (moment.start_seconds, moment.end_seconds, moment.score)]
 
 
-def spreadsheet(moments: Sequence[Moment]) -> str:
+def _timecodes(moment: Moment, media: Media | None) -> list[str]:
+    """As in an EDL, the out point is the first frame that is not used."""
+    if not media or moment.start_seconds >= media.duration_seconds:
+        return ["", ""]
+    used = Cut(media, moment).frames(media.smpte.rate)
+    return [media.smpte.label(media.first_count + frame) for frame in (used.start, used.stop)]
+
+
+def spreadsheet(moments: Sequence[Moment], media: Callable[[Moment], Media | None]) -> str:
     """The byte-order mark is how Excel knows that it is UTF-8."""
     rows = (
-        [_as_text(str(m.video)), *_numbers(m), _as_text(m.query), _as_text(m.note)] for m in moments
+        [
+            _as_text(str(m.video)),
+            *_numbers(m),
+            _as_text(m.query),
+            _as_text(m.note),
+            *_timecodes(m, media(m)),
+        ]
+        for m in moments
     )
-    return "\ufeff" + _csv([["video", "start", "end", "score", "query", "note"], *rows])
+    return "\ufeff" + _csv([COLUMNS, *rows])
 
 
 def lossless_cut(moments: Sequence[Moment]) -> str:
@@ -61,9 +80,14 @@ def annotations(moments: Sequence[Moment]) -> str:
     """Moments of one video with one query are its occurrences."""
     windows: dict[tuple[str, str], list[list[float]]] = {}
     for m in moments:
-        if m.query and m.source == "picture":
+        if m.query and m.source == "picture" and not m.by_example:
             span = [round(m.start_seconds, 3), round(m.end_seconds, 3)]
             windows.setdefault((str(m.video), m.query), []).append(span)
+    if not windows:
+        raise RanetError(
+            "Cannot export annotations: none of these moments was found in the picture by a "
+            "sentence. Spoken hits and searches by example give nothing to learn from."
+        )
     lines = ({"video": v, "sentence": query, "windows": w} for (v, query), w in windows.items())
     return "".join(json.dumps(line) + "\n" for line in lines)
 

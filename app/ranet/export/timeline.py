@@ -1,15 +1,24 @@
 """Moments as whole frames on an editor's timeline."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from pathlib import Path
 
-from feature_extractors.video import VideoInfo, VideoReader
+from feature_extractors.video.info import StoredPicture
+from feature_extractors.video.smpte import Smpte
+from ranet.export.media import Lane, Media
+from ranet.export.sequence import RATES, Size
 from ranet.results import Moment
-from ranet.timecode import STANDARD_RATES, Smpte, source_timecode
 
-TIMELINE_RATES = sorted(rate for rate in STANDARD_RATES if rate <= 60 and round(rate) != 48)
+BROADCAST_SHAPES = {
+    (720, 480): "NTSC-601",
+    (720, 486): "NTSC-601",
+    (720, 576): "PAL-601",
+    (960, 720): "HD-(960x720)",
+    (1280, 1080): "HD-(1280x1080)",
+    (1440, 1080): "HD-(1440x1080)",
+}
+"""The sizes at which every editor knows pixels that are not square, with their names in FCP7."""
 
 
 def plain(text: str) -> str:
@@ -22,25 +31,31 @@ def label_of(moment: Moment) -> str:
     return plain(": ".join(filter(None, [moment.text or moment.query, moment.note])))
 
 
-@dataclass(frozen=True, slots=True)
-class Media:
-    """A source video, as an editor sees it."""
+def shape_of(picture: StoredPicture) -> float:
+    """Return a picture's width over its height, once its pixels are stretched."""
+    return float(picture.width_pixels * picture.pixel_aspect / picture.height_pixels)
 
-    path: Path
-    info: VideoInfo
-    duration_seconds: float
-    smpte: Smpte
-    first_count: int
-    """The first frame's timecode, counted in the video's own frames."""
 
-    @staticmethod
-    def probe(path: Path) -> "Media":
-        with VideoReader(path) as video:
-            return Media(path, video.info, video.measure_duration(), *source_timecode(video.info))
+def pixel_name(picture: StoredPicture) -> str:
+    """Name the shape of a picture's pixels, or return nothing if it is no standard's."""
+    if picture.pixel_aspect == 1:
+        return "square"
+    name = BROADCAST_SHAPES.get((picture.width_pixels, picture.height_pixels), "")
+    screens = [16 / 9] if name.startswith("HD") else [4 / 3, 16 / 9]
+    return name if any(abs(shape_of(picture) / screen - 1) < 0.03 for screen in screens) else ""
 
-    def frames(self, rate: Fraction) -> int:
-        """Count the whole frames at a rate, allowing for timestamps rounded to a millisecond."""
-        return max(1, int((self.duration_seconds + 0.002) * rate))
+
+def square_picture(width: int, height: int) -> StoredPicture:
+    return StoredPicture(width, height, Fraction(1), 0, False, "progressive")
+
+
+def usual_rate(media: Media) -> Fraction:
+    """Return a video's rate if timelines have it, or else the one that suits it best."""
+    own = media.smpte.rate
+    return min(
+        (rate for rate in RATES if round(rate) != 48),
+        key=lambda rate: (max(rate / own, own / rate).denominator != 1, abs(rate - own)),
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,27 +69,43 @@ class Cut:
         first = min(round(self.moment.start_seconds * rate), total - 1)
         return range(first, max(first + 1, min(round(self.moment.end_seconds * rate), total)))
 
+    def length(self, rate: Fraction) -> int:
+        """Count the whole frames at a timeline's rate that the video's own frames fill."""
+        own = self.media.smpte.rate
+        return max(1, int(len(self.frames(own)) * rate / own))
+
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
     name: str
     smpte: Smpte
-    """The first video's, or else the standard rate that suits it best."""
-    cuts: list[Cut]
+    picture: StoredPicture
+    cuts: Sequence[Cut]
+    is_rate_chosen: bool
 
     @staticmethod
-    def of(name: str, moments: Sequence[Moment], media: Mapping[Path, Media]) -> "Timeline":
-        own = media[moments[0].video].smpte
-        rate = min(
-            TIMELINE_RATES,
-            key=lambda r: (max(r / own.rate, own.rate / r).denominator != 1, abs(r - own.rate)),
-        )
-        cuts = [Cut(media[moment.video], moment) for moment in moments]
-        return Timeline(plain(name), Smpte(rate, own.drop_frame), cuts)
+    def of(
+        name: str, cuts: Sequence[Cut], size: Size | None = None, rate: Fraction | None = None
+    ) -> "Timeline":
+        """What the user has not chosen follows the first video."""
+        first = cuts[0].media
+        smpte, picture = Smpte(rate or usual_rate(first)), first.info.stored
+        if first.smpte.drop_frame and smpte.is_ntsc:
+            smpte = Smpte.flagged(smpte.rate, True)
+        if size or picture.rotation_degrees % 180 or not pixel_name(picture):
+            picture = square_picture(*size or (first.info.width_pixels, first.info.height_pixels))
+        elif smpte.rate != first.smpte.rate:
+            picture = replace(picture, field_order="progressive")
+        return Timeline(plain(name), smpte, picture, cuts, rate is not None)
 
     @property
     def sources(self) -> list[Media]:
         return list(dict.fromkeys(cut.media for cut in self.cuts))
+
+    def lanes(self, whole: Container[int]) -> list[Lane]:
+        """Return the sound tracks that `Media.sounds` needs for all the videos, widest first."""
+        lanes = {lane for media in self.sources for lane in media.sounds(whole)}
+        return sorted(lanes, key=lambda lane: (-lane[0], lane[1]))
 
     def placed(self) -> list[tuple[Cut, range, range]]:
         """Return each cut with its source frames and its place, both at the timeline's rate."""

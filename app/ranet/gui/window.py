@@ -24,7 +24,8 @@ from ranet.gui.controllers.main import Controller
 from ranet.gui.playback.player import Player
 from ranet.gui.state import Topic, ViewerState
 from ranet.gui.views.banners import Banners
-from ranet.gui.views.dialogs import ExportDialog, ShortcutSheet
+from ranet.gui.views.dialogs import ShortcutSheet
+from ranet.gui.views.export_dialog import ExportDialog
 from ranet.gui.views.map_panel import MapPanel
 from ranet.gui.views.models import ModelsDialog
 from ranet.gui.views.query_bar import QueryBar

@@ -157,4 +157,5 @@ class Searcher:
 def _moment(request: Request, scope: Scope, video: int, span: Span, score: float) -> Moment:
     entry = scope.entries[video]
     is_offline, file = entry.presence == "offline", entry.footage if entry.file.sample else None
-    return Moment(entry.path, *span, score, request.title, offline=is_offline, file=file)
+    moment = Moment(entry.path, *span, score, request.title, offline=is_offline, file=file)
+    return replace(moment, by_example=not isinstance(request.query, str))

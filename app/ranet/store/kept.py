@@ -1,8 +1,9 @@
 """The moments that the user has kept, each tied to its video's contents and not to a path."""
 
 import os
+import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from ranet.identity import KnownFile, Stamp
 from ranet.results import Moment
 from ranet.store.catalogue import Catalogue, Entry
 from ranet.store.database import Database, run_script
+from ranet.store.facts import Facts, StoredFacts, kept_name
 from ranet.store.formats import KEPT
 from ranet_core import RanetError
 from ranet_core.progress import OnProgress, ignore_progress
@@ -22,6 +24,11 @@ from ranet_core.progress import OnProgress, ignore_progress
 FILE = "video, sample, checksum, size_bytes, modified_ns, changed_ns, inode"
 FILE_MARKS = "?, ?, ?, ?, ?, ?, ?"
 OWN = "start_seconds, end_seconds, score, query, note, text, source"
+EXAMPLE_TITLE = re.compile(
+    r"like (the picture|.+, [\d:.]+ to [\d:.]+|.+ at [\d:.]+|.+\.(jpe?g|png|webp|bmp|gif|tiff?))",
+    re.I,
+)
+"""How a moment that was found by example is known, where its source does not say so."""
 
 Presence = Literal["present", "offline", "missing"]
 Whereabouts = tuple[KnownFile, Presence]
@@ -35,10 +42,15 @@ class KeptMoments:
     """The user's kept moments, by id. Each change is on disk before its call returns.
 
     They need no index. Where there is one, it helps to find footage that has moved.
+    `describe` reads the facts of a video for which the index has none.
     """
 
-    def __init__(self, home: Home) -> None:
+    def __init__(
+        self, home: Home, describe: Callable[[KnownFile], Facts | None] = lambda _: None
+    ) -> None:
         self._home, self._path = home, home.user / "kept.sqlite3"
+        self._facts, self._describe = StoredFacts(home), describe
+        self._described: set[KnownFile] = set()
 
     def all(self, on_progress: OnProgress = ignore_progress) -> dict[int, Moment]:
         """Return the moments in the order in which they were kept, each in a file that holds its
@@ -54,14 +66,15 @@ class KeptMoments:
             return {}
         with self._database.reading() as database:
             rows = database.execute(f"SELECT id, presence, {OWN}, {FILE} FROM moments ORDER BY id")
-            return {key: _moment(*rest) for key, *rest in rows}
+            return {key: _moment(self._home, *rest) for key, *rest in rows}
 
     def put(self, moment: Moment, key: int | None = None, *, quick: bool = False) -> int:
         """Keep a moment, or replace the one with this id. Return its id.
 
-        A large video that has no checksum yet is read in whole. `quick` leaves that for later.
+        A large video that has no checksum yet is read in whole, and one that is not indexed is read
+        for its facts. `quick` leaves both for later.
         """
-        file = moment.footage or self._footage_at(absolute(moment.video))
+        known = file = moment.footage or self._footage_at(absolute(moment.video))
         if file.sample and not (file.checksum or quick):
             file = self._find(file, ignore_progress, ())[0]
         presence = "offline" if moment.offline else "missing" if moment.missing else "present"
@@ -71,7 +84,8 @@ class KeptMoments:
                 f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, {FILE_MARKS})",
                 (key, presence, *_own(moment), *_file_row(file)),
             )
-            return done.lastrowid or 0
+        self._keep_facts(known, file, may_read=not quick)
+        return done.lastrowid or 0
 
     def edit(self, key: int, moment: Moment) -> None:
         """Change a kept moment's span and words, and leave it with its footage."""
@@ -79,9 +93,12 @@ class KeptMoments:
             change = f"UPDATE moments SET ({OWN}) = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?"
             database.execute(change, (*_own(moment), key))
 
-    def remove(self, key: int) -> None:
+    def remove(self, key: int, *, may_undo: bool = False) -> None:
+        """Discard a moment. If it may be put back, its video's facts stay until the next start."""
         with self._database.writing(is_asked=True) as database:
             database.execute("DELETE FROM moments WHERE id = ?", (key,))
+        if not may_undo:
+            self._drop_unused_facts()
 
     def relink(
         self,
@@ -110,7 +127,9 @@ class KeptMoments:
             )
         files = {m.file for m in moments.values() if m.file}
         own = {f for f in files if f == known or (f.sample and f.likeness(known) == "same")}
-        self._save(dict.fromkeys(own, (found.with_checksum(on_progress), "present")))
+        found = found.with_checksum(on_progress)
+        self._save(dict.fromkeys(own, (found, "present")))
+        self._keep_facts(found, found, may_read=True)
         lost = {m.file for m in moments.values() if m.missing} - own
         self._locate(lost, on_progress, found.path.parent)
 
@@ -129,7 +148,24 @@ class KeptMoments:
     def upgrade(self) -> None:
         """Migrate now, while the catalogue still says what each path held when it was kept."""
         with suppress(RanetError):
-            _ = self._path.exists() and self._database
+            if self._path.exists():
+                self._drop_unused_facts()  # This opens the database.
+
+    def _keep_facts(self, was: KnownFile, now: KnownFile, may_read: bool) -> None:
+        """Store a copy of some footage's facts, under the name that it now has."""
+        if not now.sample or self._facts.kept.get(kept_name(now)):
+            return
+        facts = self._facts.of(was) or self._facts.of(now)
+        if not facts and may_read and now.is_untouched() and now not in self._described:
+            self._described.add(now)
+            facts = self._describe(now)
+        if facts:
+            self._facts.kept.put(kept_name(now), facts, durable=True)
+
+    def _drop_unused_facts(self) -> None:
+        names = self._facts.kept.names()  # First, since another process may be keeping a moment.
+        used = {kept_name(moment.file) for moment in self.stored().values() if moment.file}
+        self._facts.kept.remove(names - used)
 
     @cached_property
     def _database(self) -> Database:
@@ -172,6 +208,8 @@ class KeptMoments:
         found = {file: self._find(file, on_progress, folders) for file in set(files) if file}
         with suppress(RanetError):  # On a full disk the answer is still right.
             self._save(found)
+        for was, (now, _) in found.items():
+            self._keep_facts(was, now, may_read=on_progress is not None)
         return found
 
     def _find(
@@ -239,7 +277,8 @@ def _once(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def _own(m: Moment) -> tuple[object, ...]:
-    return m.start_seconds, m.end_seconds, m.score, m.query, m.note, m.text, m.source
+    source = "example" if m.by_example else m.source
+    return m.start_seconds, m.end_seconds, m.score, m.query, m.note, m.text, source
 
 
 def _file_row(file: KnownFile) -> tuple[object, ...]:
@@ -250,9 +289,13 @@ def _file(video: bytes, sample: str, checksum: str, *stamp: int) -> KnownFile:
     return KnownFile(Path(os.fsdecode(video)), Stamp(*stamp), sample, checksum)
 
 
-def _moment(presence: Presence, *row: Any) -> Moment:
+def _moment(home: Home, presence: Presence, *row: Any) -> Moment:
     start, end, score, query, note, text, source, *file = row
-    moment = Moment(Path(), start, end, score, query, note, text, source=source)
+    moment = Moment(Path(), start, end, score, query, note, text, home=home)
+    if source == "speech":
+        moment = replace(moment, source="speech")
+    elif source == "example" or EXAMPLE_TITLE.fullmatch(query):
+        moment = replace(moment, by_example=True)
     return _placed(moment, _file(*file), presence)
 
 

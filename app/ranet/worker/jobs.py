@@ -1,6 +1,7 @@
 """What the window can ask of the worker."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
@@ -8,6 +9,7 @@ from feature_extractors.speech import Line
 from ranet.export import export_moments
 from ranet.export.destination import InTheWayError
 from ranet.export.figure import save_score_map
+from ranet.export.sequence import Size
 from ranet.models.inventory import Inventory
 from ranet.results import Explanation, IndexResult, Listing, Moment, SearchResult
 from ranet.search.request import Request
@@ -245,12 +247,16 @@ class Export(Writing):
     path: Path
     file_format: str
     handles_seconds: float = 0
+    size: Size | None = None
+    rate: Fraction | None = None
     overwrite: bool = False
 
     def write(self, on_progress: OnProgress) -> list[Path]:
         on_progress(Progress(f"Exporting {self.path.name}"))
         how = self.file_format, self.handles_seconds, on_progress
-        return export_moments(self.moments, self.path, *how, overwrite=self.overwrite)
+        return export_moments(
+            self.moments, self.path, *how, overwrite=self.overwrite, size=self.size, rate=self.rate
+        )
 
 
 @dataclass(frozen=True)

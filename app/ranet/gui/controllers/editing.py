@@ -60,6 +60,7 @@ class Editor:
         index = int((state.playhead_seconds + 0.001) * state.info.frame_rate) + (edge == "end")
         seconds, duration = float(index / state.info.frame_rate), state.duration_seconds
         whole = Moment(state.video, 0, duration, 0, state.main.query, file=state.main.file)
+        whole = replace(whole, by_example=state.main.example is not None)
         old = moment = state.selection or whole
         # A mark set beyond the other one starts a new span, as in editing programs. So does an in
         # point on the last frame, which is where playback stops.
@@ -155,7 +156,7 @@ class Editor:
 
         def write() -> None:
             for key in old.kept.keys() - new.kept.keys():
-                self._store.remove(key)
+                self._store.remove(key, may_undo=True)
             for key, moment in new.kept.items():
                 if key not in old.kept:
                     self._store.put(moment, key, quick=True)

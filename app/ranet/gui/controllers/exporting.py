@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 
+from ranet.export.sequence import Size
 from ranet.gui.controllers.tasks import Ask, Tasks
 from ranet.gui.controllers.worker_client import WorkerClient
 from ranet.gui.state import ViewerState
@@ -31,9 +33,16 @@ class Exporter:
         self.tasks = Tasks(state, worker, "export")
 
     def export(
-        self, moments: Sequence[Moment], path: Path, file_format: str, handles_seconds: float = 0
+        self,
+        moments: Sequence[Moment],
+        path: Path,
+        file_format: str,
+        handles_seconds: float = 0,
+        size: Size | None = None,
+        rate: Fraction | None = None,
     ) -> None:
-        self._start(jobs.Export(tuple(moments), path, file_format, handles_seconds), self._announce)
+        job = jobs.Export(tuple(moments), path, file_format, handles_seconds, size, rate)
+        self._start(job, self._announce)
 
     def save_map(self, path: Path) -> None:
         pane = self._state.main

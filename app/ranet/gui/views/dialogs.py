@@ -1,17 +1,15 @@
-"""Asking the user for files and for how to export, and the shortcut sheet."""
+"""Asking the user for files, and the shortcut sheet."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtGui import QKeySequence, QShowEvent
-from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFileDialog, QFormLayout, QFrame, QWidget
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from ranet.export.figure import SUFFIXES
-from ranet.export.formats import FORMATS
 from ranet.gui.controllers.examples import IMAGE_SUFFIXES
 from ranet.gui.controllers.main import Controller
-from ranet.gui.views.widgets import STRETCH, button, column, label, lay_out, offer, picker, row
-from ranet.results import Moment
+from ranet.gui.views.widgets import STRETCH, column, label, lay_out, row
 from ranet_core.suffixes import VIDEO_SUFFIXES
 
 SHEET_ROWS = 21
@@ -65,11 +63,11 @@ def ask_for_annotations(parent: QWidget, controller: Controller) -> None:
 def ask_to_save_map(parent: QWidget, controller: Controller) -> None:
     if not controller.state.main.score_map:
         controller.state.announce("Search first: there is no score map yet.")
-    elif path := _ask_where(parent, controller, "score map", SUFFIXES):
+    elif path := ask_where(parent, controller, "score map", SUFFIXES):
         controller.exporter.save_map(path)
 
 
-def _ask_where(
+def ask_where(
     parent: QWidget, controller: Controller, name: str, suffixes: Sequence[str]
 ) -> Path | None:
     folder = controller.settings.text("export folder") or str(Path.home())
@@ -85,61 +83,6 @@ def _ask_where(
     path = Path(dialog.selectedFiles()[0])
     controller.settings.put(**{"export folder": str(path.parent)})
     return path
-
-
-class ExportDialog(QDialog):
-    def __init__(self, controller: Controller, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._controller = controller
-        self._choices: dict[str, Sequence[Moment]] = {}
-        self.setWindowTitle("Export moments")
-        self.what = picker("What to export", 30, lambda _: None)
-        self.format = picker("Format", 30, lambda _: None)
-        self.format.addItems([f"{each.title} ({each.suffix})" for each in FORMATS.values()])
-        self.handles = QDoubleSpinBox(
-            suffix=" s at each end", decimals=1, maximum=600, singleStep=0.5
-        )
-        self.handles.setAccessibleName("Handles")
-        self._go = button("Export…", self._ask, "primary")
-        self._go.setDefault(True)
-        form = QFrame()
-        fields = QFormLayout(form)
-        for title, field in (
-            ("&What", self.what),
-            ("&Format", self.format),
-            ("&Handles", self.handles),
-        ):
-            fields.addRow(title, field)
-        lay_out(self, form, row(STRETCH, button("Cancel", self.reject), self._go), margin=12)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        state = self._controller.state
-        trimmed = {state.untrimmed: state.selection}
-        results = [trimmed.get(moment) or moment for moment in state.main.moments]
-        choices = {
-            "The selected moment": [state.selection] if state.selection else [],
-            f"All results ({len(results)})": results,
-            f"All kept moments ({len(state.kept)})": list(state.kept.values()),
-        }
-        if len(found := [m for m in state.kept.values() if not m.missing]) < len(state.kept):
-            choices[f"Kept moments that are not missing ({len(found)})"] = found
-        self._choices = {title: moments for title, moments in choices.items() if moments}
-        chosen = len(self._choices) - 1 if state.showing_kept and state.kept else 0
-        offer(self.what, list(self._choices) or ["Nothing yet: search first"], chosen)
-        self._go.setEnabled(bool(self._choices))
-
-    def export_to(self, path: Path) -> None:
-        moments, name = self._choices[self.what.currentText()], self._format_name()
-        self._controller.exporter.export(moments, path, name, self.handles.value())
-        self.accept()
-
-    def _format_name(self) -> str:
-        return list(FORMATS)[self.format.currentIndex()]
-
-    def _ask(self) -> None:
-        name = f"{self._choices[self.what.currentText()][0].video.stem} moments"
-        if path := _ask_where(self, self._controller, name, [FORMATS[self._format_name()].suffix]):
-            self.export_to(path)
 
 
 class ShortcutSheet(QDialog):
