@@ -22,22 +22,18 @@ def timecode_track(file: BinaryIO, streams: dict[int, Stream]) -> tuple[str, int
     """Return the first label of a `tmcd` track among some streams, and its labels in a second."""
     for track in _find(file, b"moov", b"trak"):
         header = _read(file, b"tkhd", within=track)
-        stream = streams.get(
-            int.from_bytes(header[20:24] if header[:1] == b"\1" else header[12:16])
-        )
-        entry = _read(file, b"mdia", b"minf", b"stbl", b"stsd", within=track) if stream else b""
-        if stream and entry[12:16] == b"tmcd" and len(entry) > 40 and len(stream.index_entries):
-            flags, scale, duration, base = struct.unpack_from(">IIIB", entry, 28)
-            if scale and duration:
-                rate, first = Fraction(scale, duration), stream.index_entries[0]
-                base = round(rate) if base in {0, int(rate)} else base  # Some write 29 for 29.97.
-                file.seek(first.pos)
-                count = int.from_bytes(file.read(4), signed=True)
-                # An edit list that trims the movie starts it inside the sample.
-                trimmed = max(0, -first.timestamp) * (stream.time_base or 0)
-                count += round(trimmed * rate * base / max(1, round(rate)))
-                smpte = Smpte.flagged(Fraction(base), bool(flags & 1))
-                return smpte.label(count), smpte.base
+        stream = streams.get(int.from_bytes(header[20 if _is_wide(header) else 12 :][:4]))
+        if not (stream and len(stream.index_entries)):
+            continue
+        entry = _read(file, b"mdia", b"minf", b"stbl", b"stsd", within=track)
+        flags, scale, duration, base = struct.unpack_from(">IIIB", entry.ljust(41, b"\0"), 28)
+        if entry[12:16] == b"tmcd" and 0 < duration <= scale:
+            rate = Fraction(scale, duration)
+            base = round(rate) if base in {0, int(rate)} else base  # Some write 29 for 29.97.
+            trimmed = _trimmed_seconds(file, track, stream) * rate * base / round(rate)
+            file.seek(stream.index_entries[0].pos)
+            count = int.from_bytes(file.read(4), signed=True) + round(trimmed)
+            return Smpte.flagged(Fraction(base), bool(flags & 1)).label(count), base
     return None
 
 
@@ -45,6 +41,18 @@ def sony_drops_frames(file: BinaryIO) -> bool:
     """Tell it from the XML that a Sony camera embeds, since the `rtmd` track may lack the flag."""
     found = SONY_START.search(_read(file, b"meta"))
     return bool(found and int(found[1], 16) & 0x40)
+
+
+def _trimmed_seconds(file: BinaryIO, track: Box, stream: Stream) -> Fraction:
+    """An edit list may start the movie inside the track's one sample."""
+    edits = _read(file, b"edts", b"elst", within=track) if stream.frames == 1 else b""
+    start = int.from_bytes(edits[16:24] if _is_wide(edits) else edits[12:16], signed=True)
+    return max(0, start) * (stream.time_base or Fraction(0))
+
+
+def _is_wide(box: bytes) -> bool:
+    """Tell whether a box is of the version whose times have 64 bits."""
+    return box[:1] == b"\1"
 
 
 def _read(file: BinaryIO, *names: bytes, within: Box | None = None) -> bytes:
