@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from feature_extractors.download import hub_address
@@ -22,6 +23,7 @@ from ranet_core.progress import OnProgress, Progress
 
 ARCHIVE, MEMBER, DATABASE = "glove.6B.zip", "glove.6B.300d.txt", "glove.sqlite3"
 WORD_SIZE, PUBLISHED_WORDS = 300, 400_000
+TYPED_WORD = regex.compile(r"(?:\p{L}\.){2,}|\w+(?:(?:[-'&/]|(?<=\d)[.,:](?=\d))\w+)*|\p{S}")
 
 
 class GloveWeights(Weights):
@@ -99,6 +101,11 @@ class Words:
     vectors: NDArray[np.float32]
     """(token, 300): zeros for an unknown token, which keeps its place."""
     unknown: list[str]
+
+
+def without_punctuation(query: str) -> str:
+    """Return a typed query as bare words. "U.S.", "t-shirt" and "1,000" stay as GloVe has them."""
+    return " ".join(TYPED_WORD.findall(query.replace("\u2019", "'"))) or query
 
 
 class Glove:

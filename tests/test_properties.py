@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from ranet import Moment, export_moments
 from ranet.export.timeline import plain
-from ranet.store.words import words_of
+from ranet.store.spelling import words_of
 from ranet.timecode import STANDARD_RATES, Smpte, format_time
 from ranet_core.data.annotations import read_annotations
 from ranet_core.data.batches import resample

@@ -1,77 +1,118 @@
-"""Reading subtitles, from beside a video or from inside it, on the picture's clock."""
+"""Reading what subtitles say, from beside a video or from inside it, on the picture's clock."""
 
-import html
 import re
-import warnings
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import av
-import pysubs2
-
 from feature_extractors.speech import Line
-from feature_extractors.video import VideoInfo
-from feature_extractors.video.container import open_container, read_packets
+from feature_extractors.speech.cues import Cue, parse_cues, seconds_of
+from feature_extractors.speech.embedded import embedded_cues
+from feature_extractors.speech.rolling import said_once
+from feature_extractors.speech.telemetry import telemetry_among
+from feature_extractors.video import VideoInfo, VideoReader
 from ranet_core import RanetError
 from ranet_core.files import read_text
 
-SIDECAR_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 NOT_SPEECH = "\u2060"
 """An invisible word joiner. It ends each cue that we export, so that none is read back as speech
 wherever it is copied, and a cue that the user types anew is."""
-TEXT_CODECS = {"ass", "ssa", "subrip", "srt", "text", "mov_text", "webvtt"}
-VTT_MARKUP = re.compile(r"<\d[\d:.]*>|\n\n(?:NOTE|STYLE|REGION)\b.*?(?=\n\n|\Z)", re.DOTALL)
-VTT_CUE_NAME = re.compile(r"(?<=\n\n)(?:.+\n)?(?=.*-->)")
+HOUR = 3600
+SHORTEST_SECONDS = 0.1
 
 
-def read_sidecar(path: Path, video: VideoInfo) -> list[Line]:
+@dataclass(frozen=True, slots=True)
+class Subtitled:
+    """What one track says."""
+
+    lines: list[Line]
+    problem: str = ""
+    """A message about any lines that were left out, moved or damaged."""
+
+
+def read_sidecar(path: Path, video: Path, info: VideoInfo) -> Subtitled:
     """Its times count from the start of the file, where the sound may begin before the picture."""
-    text = read_text(path).lstrip()
-    if is_vtt := text.startswith("WEBVTT"):  # pysubs2 would take these for spoken text.
-        text = VTT_CUE_NAME.sub("0\n", VTT_MARKUP.sub("", text))
-    if "-->" in text:  # It takes a number at the end of a cue for that of the next one.
-        text += "\n\n0\n"
     try:
-        with warnings.catch_warnings(action="ignore"):
-            kind = "ass" if text.lower().startswith("[script info]") else None
-            events = pysubs2.SSAFile.from_string(text, kind).events if text else []
-    except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError) as error:
+        cues, untimed = parse_cues(read_text(path), round(info.frame_rate) or 1)
+    except ValueError as error:
         raise RanetError(f"Cannot read {path}: it is not SRT, WebVTT or ASS.") from error
-    lines = _lines(events, video.lead_seconds)
-    return [replace(line, text=html.unescape(line.text)) for line in lines] if is_vtt else lines
+    lines = _speech(cues)
+    faults = [f"the times of {_count(untimed)} cannot be read"] if untimed else []
+    if cues and not lines:
+        return Subtitled([], _message(str(path), faults if untimed > len(cues) else []))
+    return _placed(lines, str(path), faults, video, info, info.lead_seconds)
 
 
-def read_embedded(path: Path, video: VideoInfo) -> list[list[Line]]:
-    """Return the lines of each text track. Tracks of pictures, as on DVDs, are left out."""
-    with open_container(path) as container:
-        streams = [
-            stream
-            for stream in container.streams.subtitles
-            if stream.codec_context and stream.codec_context.name in TEXT_CODECS
-        ]
-        tracks: dict[int, list[pysubs2.SSAEvent]] = {stream.index: [] for stream in streams}
-        for packet in read_packets(container, streams) if streams else ():
-            with suppress(av.FFmpegError):
-                tracks[packet.stream.index] += _events(packet)
-    return [lines for own in tracks.values() if (lines := _lines(own, video.origin_seconds))]
+def read_embedded(video: Path, info: VideoInfo) -> list[Subtitled]:
+    """Return each text track that has speech."""
+    tracks = []
+    for number, cues in enumerate(embedded_cues(video, info.origin_seconds), start=1):
+        if lines := _speech(cues):
+            damaged = sum("\ufffd" in line.text for line in lines)
+            faults = [f"letters that are not UTF-8 are missing from {_count(damaged)}"]
+            name = f"subtitle track {number} of {video}"
+            tracks.append(_placed(lines, name, faults if damaged else [], video, info, 0))
+    return tracks
 
 
-def _events(packet: av.Packet) -> list[pysubs2.SSAEvent]:
-    if packet.pts is None or packet.time_base is None:
-        return []
-    start, length = (round(1000 * n * packet.time_base) for n in (packet.pts, packet.duration or 0))
-    # FFmpeg gives every kind of text as an ASS event, whose ninth field is the text.
-    texts = (each.ass.decode(errors="replace").split(",", 8)[-1] for each in packet.decode())
-    return [pysubs2.SSAEvent(start, start + length, text) for text in texts]
+def _speech(cues: Sequence[Cue]) -> list[Line]:
+    cues = [cue for cue in cues if cue.rows and not cue.text.endswith(NOT_SPEECH)]
+    telemetry = telemetry_among([cue.text for cue in cues])
+    return said_once(cue for cue in cues if cue.text not in telemetry)
 
 
-def _lines(events: Iterable[pysubs2.SSAEvent], zero_seconds: float) -> list[Line]:
-    lines: dict[Line, None] = {}
-    for event in sorted(events):
-        text, start = " ".join(event.plaintext.split()), max(0, event.start / 1000 - zero_seconds)
-        is_speech = not (event.is_comment or event.is_drawing or text.endswith(NOT_SPEECH))
-        if text and is_speech and event.end > 1000 * zero_seconds:
-            lines[Line(start, max(event.end / 1000 - zero_seconds, start + 0.1), text)] = None
-    return list(lines)
+def _placed(
+    lines: list[Line], name: str, faults: list[str], video: Path, info: VideoInfo, zero: float
+) -> Subtitled:
+    """Put lines on the video's clock. The first frame is at `zero`, unless they follow another."""
+    duration = info.duration_seconds
+    if any(line.end_seconds > zero + duration for line in lines):  # The header may be wrong.
+        with VideoReader(video, threads=1) as reader:
+            duration = reader.measure_duration()
+    if timecode := _timecode_start(lines, info, duration):
+        zero = timecode
+    elif hours := _whole_hours(lines, duration):
+        zero += hours * HOUR
+        faults = [*faults, f"its times are taken to count from {hours:02}:00:00"]
+    placed = []
+    for line in lines:
+        start, end = (round(t - zero, 6) for t in (line.start_seconds, line.end_seconds))
+        if start < duration and max(start, end) >= -info.lead_seconds:
+            start = max(0, start)
+            end = max(min(end, duration), start + SHORTEST_SECONDS)
+            placed.append(replace(line, start_seconds=start, end_seconds=end))
+    if outside := len(lines) - len(placed):
+        faults = [*faults, f"{_count(outside)} timed outside the video cannot be searched"]
+    return Subtitled(placed, _message(name, faults))
+
+
+def _timecode_start(lines: Sequence[Line], info: VideoInfo, duration: float) -> float:
+    """Return the video's timecode in seconds if the lines count from it, as editors' do. Else 0."""
+    if not (lines and re.fullmatch(r"\d+([:;.]\d+){3}", info.timecode)):
+        return 0
+    start = seconds_of(info.timecode.replace(".", ":"), round(info.frame_rate) or 1)
+    fitting, otherwise = _fitting(lines, start, duration), _fitting(lines, 0, duration)
+    # In a long video both may fit, but subtitles do not keep silent for the first half hour.
+    is_better = lines[0].start_seconds >= start - 1 and fitting + (start > HOUR / 2) > otherwise
+    return start if fitting and (is_better or fitting > 2 * otherwise) else 0
+
+
+def _whole_hours(lines: Sequence[Line], duration: float) -> int:
+    """Return the hour at which lines begin, if they fit only from there. A title may come first."""
+    hours = min(
+        (int(n.start_seconds // HOUR) for n in lines[:2] if n.start_seconds >= HOUR), default=0
+    )
+    fitting, otherwise = _fitting(lines, hours * HOUR, duration), _fitting(lines, 0, duration)
+    return hours if fitting > otherwise and fitting >= 0.9 * len(lines) - 1 else 0
+
+
+def _fitting(lines: Sequence[Line], zero: float, duration: float) -> int:
+    return sum(zero - 1 <= line.start_seconds < zero + duration for line in lines)
+
+
+def _count(lines: int) -> str:
+    return f"{lines:,} line{'s' * (lines != 1)}"
+
+
+def _message(name: str, faults: Sequence[str]) -> str:
+    return f"Check {name}: {'; '.join(faults)}." if faults else ""

@@ -3,7 +3,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from feature_extractors.glove import MEMBER, Glove, glove_weights
+from feature_extractors.glove import MEMBER, Glove, glove_weights, without_punctuation
 from helpers import write_word_vectors
 from ranet_core import RanetError
 
@@ -27,6 +27,18 @@ def test_the_zip_and_the_text_give_the_same_words(tmp_path, file_server, monkeyp
     assert words.vectors.any(axis=1).tolist() == [True, False, True, True]
     expected = np.array(text.read_text().split("\n")[0].split()[1:], np.float32)
     np.testing.assert_array_equal(words.vectors[0], expected)
+
+
+@pytest.mark.parametrize(
+    ("typed", "bare"),
+    [
+        ("A person (red,green) opens the door.", "A person red green opens the door"),
+        ("“A U.S. t-shirt”, for 1,000.50 €!", "A U.S. t-shirt for 1,000.50 €"),
+        ("?", "?"),
+    ],
+)
+def test_a_typed_query_loses_its_punctuation(typed, bare):
+    assert without_punctuation(typed) == bare
 
 
 def test_a_bad_line_is_named_and_nothing_is_installed(tmp_path):

@@ -43,6 +43,8 @@ def index(
             library.refresh()
             if not (paths := library.waiting(speech)):
                 tell("Nothing is waiting. To add videos: ranet index PATH")
+            for note in library.listing().notes:
+                tell(note)
         print_results(
             library.add_each(paths or [], on_progress, speech, cluster, upkeep=True), as_json
         )
@@ -59,7 +61,7 @@ def print_results(results: Iterable[IndexResult], as_json: bool) -> None:
 
 def report_problem(result: IndexResult) -> bool:
     """Tell of an error or a warning, and return whether the file failed."""
-    if problem := result.error or result.warning:
+    for problem in filter(None, [result.error, result.warning]):
         tell(problem)
     return result.status == "failed"
 
@@ -72,6 +74,7 @@ def _json_line(result: IndexResult) -> str:
             "status": result.status,
             "duration": duration and round(duration, 3),
             "error": result.error,
+            **({"warning": result.warning} if result.warning else {}),
         }
     )
 

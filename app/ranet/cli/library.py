@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from textwrap import indent
 
 import typer
 from rich import filesize
@@ -25,12 +26,16 @@ def list_videos(model: ModelOption = DEFAULT_MODEL, as_json: JsonOption = False)
         seconds = each.duration_seconds
         if as_json:
             fields = {"status": each.state, "duration": seconds and round(seconds, 3)}
-            print(json.dumps({"video": str(each.video), **fields, "error": each.error}))
+            warning = {"warning": each.warning} if each.warning else {}
+            print(json.dumps({"video": str(each.video), **fields, "error": each.error, **warning}))
         else:
-            length, why = format_time(seconds) if seconds else "", f"\n  {each.error}"
-            print(f"{each.state:<9} {length:>9}  {each.video}{why if each.error else ''}")
+            print(f"{each.state:<9} {format_time(seconds) if seconds else '':>9}  {each.video}")
+            for problem in filter(None, [each.error, each.warning]):
+                print(indent(problem, "  "))
     for folder in listing.folders:
         tell(f"Watching {folder}")
+    for note in listing.notes:
+        tell(note)
     counts = Counter(each.state for each in listing.videos).most_common()
     summary = ", ".join(f"{count:,} {state}" for state, count in counts) or "No videos"
     tell(f"{summary}. The index takes {filesize.decimal(size_bytes)} in {library.home.index}")

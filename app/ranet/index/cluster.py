@@ -1,16 +1,17 @@
 """Handing videos to Dask workers that see the same storage. They never touch the catalogue."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ranet.index.collection import Found
 from ranet.index.extraction import Extraction, Reading
 from ranet.index.indexer import Indexer, Plan
-from ranet.index.steps import Outcome
+from ranet.index.steps import Outcome, warned
 from ranet.results import IndexResult
 from ranet.store.catalogue import Entry
 from ranet.store.features import FeatureStore
@@ -24,7 +25,7 @@ CONNECT_SECONDS = 10
 def index_on_cluster(
     address: str,
     indexer: Indexer,
-    found: Iterable[Path | IndexResult],
+    found: Found,
     on_progress: OnProgress,
     plan: Plan,
 ) -> Iterator[IndexResult]:
@@ -57,22 +58,21 @@ def index_on_cluster(
         if pictures.store.whole(entries[future].video_id) is None:
             raise SetupError(f"The workers do not share {pictures.folder} with this machine.")
         result = indexer.run_steps(entry, report, replace(plan, upkeep=True))
-        warning = "\n".join(filter(None, [*outcome.warnings, result.warning])) or None
         status = "indexed" if outcome.did_work else result.status
-        return replace(result, status=status, warning=warning)
+        return warned(replace(result, status=status), *outcome.warnings)
 
     with client:
         for each in found:
             result = (
                 indexer.attempt(each, hand_over, on_progress) if isinstance(each, Path) else each
             )
-            yield from filter(None, [result])
+            yield from map(found.noted, filter(None, [result]))
         on_progress(Progress("Indexing on the cluster", 0, len(entries)))
         for done, future in enumerate(distributed.as_completed(entries, loop=client.loop), start=1):
             if result := indexer.attempt(
                 entries[future].path, partial(collect, future), on_progress
             ):
-                yield result
+                yield found.noted(result)
             else:  # It was removed, and the worker did not know.
                 indexer.collection.finish(entries[future])
             on_progress(Progress("Indexing on the cluster", done, len(entries)))

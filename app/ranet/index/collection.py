@@ -2,25 +2,44 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ranet.identity import KnownFile, Stamp
 from ranet.index import removals
 from ranet.index.checksums import Checksums
 from ranet.index.drives import Drives, is_unnamed
-from ranet.index.scan import videos_under
-from ranet.index.steps import Step
+from ranet.index.scan import Scan, covers, unreadable_note
+from ranet.index.steps import Step, warned
 from ranet.results import IndexResult
 from ranet.store.catalogue import Catalogue, Entry, Presence
 from ranet.store.kept import KeptMoments
 from ranet_core import RanetError
 from ranet_core.progress import OnProgress
+from ranet_core.suffixes import VIDEO_SUFFIXES
 
 GRACE_SECONDS = 30 * 24 * 3600
 """The index of a video that has gone is kept this long, since it may only have been moved."""
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """What some paths hold. Iterating it gives the videos, and any folder's failure."""
+
+    items: list[Path | IndexResult] = field(default_factory=list)
+    notes: dict[Path, str] = field(default_factory=dict)
+    """What is to be said of a folder, by its last video."""
+
+    def __iter__(self) -> Iterator[Path | IndexResult]:
+        return iter(self.items)
+
+    def noted(self, result: IndexResult) -> IndexResult:
+        """Return a video's result, with any note on its folder among its warnings."""
+        return (
+            result if result.video not in self.notes else warned(result, self.notes[result.video])
+        )
 
 
 class Collection:
@@ -35,21 +54,22 @@ class Collection:
         self.catalogue, self.checksums = catalogue, Checksums(catalogue)
         self._steps, self._kept = [*steps, self.checksums], kept
 
-    def include(self, paths: Iterable[Path], restore: bool = True) -> list[Path | IndexResult]:
-        """List videos and folders' videos as waiting. Return them, and any folder's failure.
+    def include(self, paths: Iterable[Path], restore: bool = True) -> Found:
+        """List videos and folders' videos as waiting.
 
         A video or folder that was removed comes back if it is named, and if `restore` is set also
         when it lies in a named folder.
         """
-        catalogue, drives, found = self.catalogue, self._drives(), list[Path | IndexResult]()
+        catalogue, drives, found = self.catalogue, self._drives(), Found()
         for path in paths:
-            unreadable: list[OSError] = []
-            videos, is_folder = list(videos_under(path, unreadable.append)), os.path.isdir(path)
+            videos, is_folder = list(scan := Scan(path)), os.path.isdir(path)
             is_whole = restore or not is_folder or catalogue.is_removed(path)
             if is_folder:
                 if is_whole:
                     catalogue.mark_folder(path, is_removed=False)
-                catalogue.add_folder(path)
+                self._watch(path)
+                catalogue.set_unreadable(scan.unreadable, path)
+                self._drop_clutter(catalogue.entries([path]), [path], videos)
             known = catalogue.entries([path])
             back = [
                 e
@@ -59,12 +79,14 @@ class Collection:
             catalogue.amend(dict.fromkeys(back))
             catalogue.amend({e: replace(e, error="") for e in known if e.error})
             self._add_new(videos, set(known) - set(back), drives, is_whole)
-            for error in unreadable:
+            for error in scan.errors:
                 message = f"Cannot open {error.filename}: {error.strerror}."
-                found.append(IndexResult(Path(error.filename), "failed", error=message))
-            if not videos and not unreadable:
-                found.append(IndexResult(path, "failed", error=f"There is no video in {path}."))
-            found += videos
+                found.items.append(IndexResult(Path(error.filename), "failed", error=message))
+            if not videos and not scan.errors:
+                found.items.append(IndexResult(path, "failed", error=scan.explain_emptiness()))
+            found.items.extend(videos)
+            if videos and scan.unreadable:
+                found.notes[videos[-1]] = unreadable_note(scan.unreadable, path)
         return found
 
     def refresh(self) -> None:
@@ -78,8 +100,7 @@ class Collection:
         self.look_at(known, drives)
         # A drive may have been replaced by a copy of itself.
         strays = (e.path for e in known if not drives.is_plugged_in(e.drive) and _seems_there(e))
-        scanned = (video for folder in catalogue.folders() for video in videos_under(folder))
-        self._add_new([*scanned, *strays], known, drives, restore=False)
+        self._add_new([*self._rescan(known), *strays], known, drives, restore=False)
         unread = catalogue.with_presence("unread")
         gone = (
             (e for p in ("offline", "deleted") for e in catalogue.with_presence(p))
@@ -170,6 +191,7 @@ class Collection:
         is_folder = any(e.path != path for e in entries) or any(
             folder.is_relative_to(path) for folder in catalogue.folders()
         )
+        is_folder = is_folder or bool(catalogue.unreadable([path]))
         if not (entries or is_folder):
             raise RanetError(f"Cannot remove {path}: it is not in the library.")
         if not is_folder and len(entries) > 1:
@@ -190,6 +212,43 @@ class Collection:
     def _drives(self) -> Drives:
         (drives := Drives(self.catalogue)).follow()
         return drives
+
+    def _watch(self, folder: Path) -> None:
+        """Watch a folder in place of any that it covers, unless one that covers it is watched."""
+        watched = self.catalogue.folders()
+        if not any(covers(top, folder) for top in watched):
+            self.catalogue.add_folder(folder)
+            for inner in watched:
+                if covers(folder, inner):
+                    self.catalogue.drop_folder(inner)
+
+    def _rescan(self, known: Sequence[Entry]) -> list[Path]:
+        folders, read = (
+            self.catalogue.folders(),
+            {e.path for e in known if e.video_id and not e.error},
+        )
+        scans = [Scan(folder, read) for folder in folders]
+        videos = [video for scan in scans for video in scan]
+        counts = {key: count for scan in scans for key, count in scan.unreadable.items()}
+        self.catalogue.set_unreadable(counts, None)
+        self._drop_clutter(known, folders, videos)
+        return videos
+
+    def _drop_clutter(
+        self, known: Iterable[Entry], folders: Sequence[Path], videos: Iterable[Path]
+    ) -> None:
+        """Stop listing files that failed and that scans now leave out. What was indexed stays."""
+        if failed := [entry for entry in known if entry.error and entry.presence == "present"]:
+            scanned = set(videos)
+            self.catalogue.amend(
+                {
+                    entry: None
+                    for entry in failed
+                    if entry.path not in scanned
+                    and entry.path.suffix.lower() in VIDEO_SUFFIXES
+                    and any(map(entry.path.is_relative_to, folders))
+                }
+            )
 
     def _add_new(
         self, videos: Iterable[Path], known: Iterable[Entry], drives: Drives, restore: bool

@@ -11,7 +11,9 @@ from ranet.index.collection import Collection
 from ranet.index.decoder import describe
 from ranet.index.extraction import Reading
 from ranet.index.pictures import Pictures
-from ranet.index.steps import Need, Step
+from ranet.index.scan import unreadable_note
+from ranet.index.speech import Subtitles
+from ranet.index.steps import Need, Step, warned
 from ranet.results import IndexResult, Listing, VideoState, VideoStatus
 from ranet.store.catalogue import Catalogue, Entry
 from ranet_core import RanetError
@@ -44,10 +46,21 @@ class Indexer:
     """
 
     def __init__(
-        self, collection: Collection, pictures: Pictures, *others: Step, speech: Step | None = None
+        self,
+        collection: Collection,
+        pictures: Pictures,
+        subtitles: Subtitles | None = None,
+        *others: Step,
+        speech: Step | None = None,
     ) -> None:
         self.collection, self.pictures, self._speech = collection, pictures, speech
-        self._steps = [pictures, *others, collection.checksums]
+        self._subtitles = subtitles
+        self._steps: list[Step] = [
+            pictures,
+            *filter(None, [subtitles]),
+            *others,
+            collection.checksums,
+        ]
 
     def add(
         self, paths: Sequence[Path], on_progress: OnProgress, plan: Plan, restore: bool = True
@@ -58,7 +71,7 @@ class Indexer:
             self.index(each, on_progress, plan, each in named) if isinstance(each, Path) else each
             for each in found
         )
-        return filter(None, results)
+        return map(found.noted, filter(None, results))
 
     def index(
         self, path: Path, on_progress: OnProgress, plan: Plan, is_named: bool = False
@@ -81,10 +94,8 @@ class Indexer:
             warnings += outcome.warnings
             if outcome.did_work:
                 self.collection.catalogue.raise_revision()
-        warning = "\n".join(warnings) or None
-        return IndexResult(
-            entry.path, "indexed" if did_work else "unchanged", seconds, None, warning
-        )
+        result = IndexResult(entry.path, "indexed" if did_work else "unchanged", seconds)
+        return warned(result, *warnings)
 
     def attempt(
         self,
@@ -139,6 +150,7 @@ class Indexer:
         for step in self._steps:
             needs |= {k: n for k, n in step.needs(entries).items() if needs.get(k) != "missing"}
         unheard = self._speech.needs(entries) if speech and self._speech else {}
+        problems = self._subtitles.problems() if self._subtitles else {}
         statuses, work = [], []
         for entry in entries:
             key = entry.video_id if entry.presence != "unread" else ""
@@ -147,11 +159,14 @@ class Indexer:
                 state = "indexing"
             seconds = coverage[key].duration_seconds if key in coverage else None
             error = entry.error if state == "failed" else None
-            statuses.append(VideoStatus(entry.path, state, seconds, error))
+            warning = "\n".join(problems.get(key, ())) or None
+            statuses.append(VideoStatus(entry.path, state, seconds, error, warning))
             if state == "waiting" or (state == "ready" and (key in unheard or key in needs)):
                 work.append((state == "ready", state == "ready" and key not in unheard, entry.path))
         work.sort(key=lambda each: each[:2])
-        return Listing(tuple(statuses), catalogue.folders()), [path for *_, path in work]
+        folders = catalogue.folders()
+        notes = filter(None, (unreadable_note(catalogue.unreadable([f]), f) for f in folders))
+        return Listing(tuple(statuses), folders, tuple(notes)), [path for *_, path in work]
 
     def _steps_for(self, speech: bool) -> list[Step]:
         return [*self._steps, self._speech] if speech and self._speech else self._steps

@@ -1,23 +1,23 @@
 """The steps that store what is said: subtitles, and transcriptions."""
 
 import os
-import time
 from collections import defaultdict
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from contextlib import closing
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from feature_extractors.speech import Line, whisper_weights
-from feature_extractors.speech.subtitles import SIDECAR_SUFFIXES, read_embedded, read_sidecar
+from feature_extractors.speech.subtitles import Subtitled, read_embedded, read_sidecar
 from feature_extractors.video.reader import read_info
 from feature_extractors.weights import Weights
 from ranet.home import Home
 from ranet.identity import Stamp
 from ranet.index import decoder
+from ranet.index.sidecars import Owners, owner_key, possible_homes, sidecars_in
 from ranet.index.steps import Need, Outcome, setting_up
 from ranet.store import disk_errors
 from ranet.store.catalogue import Catalogue, Entry
@@ -26,13 +26,11 @@ from ranet_core import RanetError
 from ranet_core.errors import SetupError
 from ranet_core.files import holding
 from ranet_core.progress import OnProgress, Progress
-from ranet_core.suffixes import VIDEO_SUFFIXES
 
 if TYPE_CHECKING:
     from feature_extractors.speech.whisper import Transcriber
 
-SETTLED_SECONDS = 3
-"""A folder's time is coarse, so a change this soon after another may not show in it."""
+Finder = Callable[[Path], Owners]
 
 
 class Subtitles:
@@ -41,73 +39,93 @@ class Subtitles:
     def __init__(self, store: WordStore, catalogue: Catalogue) -> None:
         self._store, self._catalogue = store, catalogue
 
+    def problems(self) -> dict[str, list[str]]:
+        """Return, by video id, the messages about lines that could not be taken as they were."""
+        return self._store.problems()
+
     def needs(self, entries: Sequence[Entry]) -> dict[str, Need]:
         ids = {entry.video_id for entry in entries}
-        return dict.fromkeys(ids - self._store.finished(EMBEDDED, ids), "missing")
+        needs: dict[str, Need] = dict.fromkeys(self._store.stale(ids), "upkeep")
+        return needs | dict.fromkeys(ids - self._store.finished(EMBEDDED, ids), "missing")
 
     def run(self, entry: Entry, on_progress: OnProgress, upkeep: bool) -> Outcome:
         tracks = self._store.tracks(entry.video_id)
-        problems = list(self._read_sidecars(entry, tracks, retry=True))
-        if is_new := not any(track.source == EMBEDDED for track in tracks):
-            embedded = decoder.call(_embedded, entry.path)
-            entry.file.check_unmodified()
-            for number, lines in enumerate(embedded, start=1):
-                self._store.put(Track(entry.video_id, b"%s %d" % (EMBEDDED, number)), lines)
-            self._store.put(Track(entry.video_id, EMBEDDED), [])  # This marks the step as done.
-        return Outcome(is_new, None, problems)
+        self._read_sidecars(entry, tracks, sidecars_in, retry=True)
+        mark = next((track for track in tracks if track.source == EMBEDDED), None)
+        if mark is None or mark.is_stale:
+            self._read_embedded(entry, tracks)
+        own = self._store.tracks(entry.video_id)
+        return Outcome(
+            not mark, None, [t.problem for t in own if t.problem and t.source != TRANSCRIPT]
+        )
 
     def forget(self, video_ids: Collection[str]) -> None:
         self._store.remove(video_ids)
 
     def read_sidecars(self, entries: Iterable[Entry]) -> None:
         """Take in what has been edited, added or deleted beside videos that are indexed."""
-        tracks = defaultdict(list)
+        tracks, find = defaultdict(list), cache(sidecars_in)
         for track in self._store.tracks():
             tracks[track.video_id].append(track)
         for entry in entries:
             if entry.video_id in tracks:
-                list(self._read_sidecars(entry, tracks[entry.video_id]))
+                self._read_sidecars(entry, tracks[entry.video_id], find)
+
+    def _read_embedded(self, entry: Entry, tracks: Sequence[Track]) -> None:
+        found = decoder.call(_embedded, entry.path)
+        entry.file.check_unmodified()
+        sources = {b"%s %d" % (EMBEDDED, n): each for n, each in enumerate(found, start=1)}
+        for source, each in sources.items():
+            self._store.put(Track(entry.video_id, source, DONE, each.problem), each.lines)
+        for track in tracks:
+            if track.source.startswith(EMBEDDED + b" ") and track.source not in sources:
+                self._store.remove([entry.video_id], track.source)
+        self._store.put(Track(entry.video_id, EMBEDDED), [])  # This marks the step as done.
+        self._catalogue.raise_revision()
 
     def _read_sidecars(
-        self, entry: Entry, tracks: Sequence[Track], retry: bool = False
-    ) -> Iterator[str]:
+        self, entry: Entry, tracks: Sequence[Track], find: Finder, retry: bool = False
+    ) -> None:
         known = {t.source: t for t in tracks if not t.source.startswith((EMBEDDED, TRANSCRIPT))}
-        for path in _sidecars(entry.path):
+        for path in find(entry.path.parent).get(owner_key(entry.path), ()):
             if version := _version(path):
-                track = known.pop(os.fsencode(path), None)
-                if track is None or track.version != version or (retry and track.problem):
-                    track = self._read_sidecar(entry, path, version, track)
-                yield from filter(None, [track.problem])
+                old = known.pop(os.fsencode(path), None)
+                if not old or old.version != version or old.is_stale or (retry and old.problem):
+                    self._read_sidecar(entry, path, version, old)
         for track in known.values():
-            if not self._still_belongs(track, entry):
+            path = Path(os.fsdecode(track.source))
+            if not self._still_belongs(track, path, entry, find):
                 self._store.remove([entry.video_id], track.source)
+                self._catalogue.raise_revision()
+            elif track.is_stale and _version(path) == track.version:
+                self._read_sidecar(entry, path, track.version, track)
 
-    def _still_belongs(self, track: Track, entry: Entry) -> bool:
-        """Tell whether a sidecar is beside a copy of the video, or was left behind as it was."""
-        path = Path(os.fsdecode(track.source))
+    def _still_belongs(self, track: Track, path: Path, entry: Entry, find: Finder) -> bool:
+        """Tell whether a sidecar is with a copy of the video, or was left behind as it was."""
+        homes = possible_homes(path)
         for copy in self._catalogue.with_sample(entry.file.sample):
-            if copy.video_id == entry.video_id and copy.path.parent == path.parent:
+            if copy.video_id == entry.video_id and copy.path.parent in homes:
                 if copy.presence == "offline":
                     return True
-                if copy.presence == "present" and path in _sidecars(copy.path):
+                owned = find(copy.path.parent).get(owner_key(copy.path), ())
+                if copy.presence == "present" and path in owned:
                     return True
         return _version(path) == track.version and not any(
-            path in owned for owned in _sidecars_in(path.parent).values()
+            path in owned for home in homes for owned in find(home).values()
         )
 
-    def _read_sidecar(self, entry: Entry, path: Path, version: str, old: Track | None) -> Track:
-        lines: list[Line] = []
+    def _read_sidecar(self, entry: Entry, path: Path, version: str, old: Track | None) -> None:
         try:
-            lines, problem = decoder.call(_sidecar, path, entry.path), ""
+            found = decoder.call(_sidecar, path, entry.path)
         except SetupError:
             raise
         except RanetError as error:
-            problem = str(error)
+            found = Subtitled([], str(error))
         except decoder.DecoderError as error:
-            problem = f"Cannot read {path}: {error}."
-        if (track := Track(entry.video_id, os.fsencode(path), version, problem)) != old:
-            self._store.put(track, lines)
-        return track
+            found = Subtitled([], f"Cannot read {path}: {error}.")
+        if (track := Track(entry.video_id, os.fsencode(path), version, found.problem)) != old:
+            self._store.put(track, found.lines)
+            self._catalogue.raise_revision()
 
 
 class Transcription:
@@ -182,44 +200,15 @@ def _transcribed(
     yield from _transcriber(weights, cache_folder).transcribe(video, origin_seconds, start_seconds)
 
 
-def _embedded(video: Path) -> list[list[Line]]:
+def _embedded(video: Path) -> list[Subtitled]:
     return read_embedded(video, read_info(video))
 
 
-def _sidecar(path: Path, video: Path) -> list[Line]:
-    return read_sidecar(path, read_info(video))
-
-
-def _sidecars(video: Path) -> Sequence[Path]:
-    """Return files such as `talk.srt`, `talk.en.vtt` and `talk.mp4.srt`, for `talk.mp4`."""
-    return _sidecars_in(video.parent).get(video.stem.lower(), ())
+def _sidecar(path: Path, video: Path) -> Subtitled:
+    return read_sidecar(path, video, read_info(video))
 
 
 def _version(sidecar: Path) -> str:
     """Return nothing for what is not a file: reading a pipe would never end."""
     stamp = Stamp.at(sidecar) if os.path.isfile(sidecar) else None
     return f"{stamp.size_bytes} {stamp.modified_ns}" if stamp else ""
-
-
-def _sidecars_in(folder: Path) -> Mapping[str, list[Path]]:
-    try:
-        changed, now = folder.stat().st_mtime, time.time()
-        return _sidecars_by_stem(folder, changed if abs(now - changed) > SETTLED_SECONDS else now)
-    except OSError:
-        return {}
-
-
-@lru_cache(16)
-def _sidecars_by_stem(folder: Path, version: float) -> Mapping[str, list[Path]]:
-    """Give each file to the video with the longest name that fits, so `a.2.srt` is not `a`'s."""
-    names = [(name, *os.path.splitext(name.lower())) for name in sorted(os.listdir(folder))]
-    stems = {stem for _, stem, suffix in names if suffix in VIDEO_SUFFIXES}
-    others = {stem for _, stem, suffix in names if suffix not in SIDECAR_SUFFIXES}
-    found = defaultdict(list)
-    for name, stem, suffix in names:
-        if suffix in SIDECAR_SUFFIXES:
-            while stem not in stems and "." in stem:
-                stem = stem.rpartition(".")[0]
-            if stem in others:
-                found[stem].append(folder / name)
-    return found

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 from ranet.index.decoder import DecoderError
+from ranet.results import IndexResult
 from ranet.store.catalogue import Entry
 from ranet_core import RanetError
 from ranet_core.errors import SetupError
@@ -36,6 +37,11 @@ class Step(Protocol):
 
     def forget(self, video_ids: Collection[str]) -> None:
         """Delete what it has stored."""
+
+
+def warned(result: IndexResult, *warnings: str) -> IndexResult:
+    """Return a result with more lines in its warning."""
+    return replace(result, warning="\n".join(filter(None, [result.warning, *warnings])) or None)
 
 
 @contextmanager

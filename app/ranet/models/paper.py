@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.torch import load_file
 
-from feature_extractors.glove import PUBLISHED_WORDS, Glove
+from feature_extractors.glove import PUBLISHED_WORDS, Glove, Words, without_punctuation
 from feature_extractors.weights import Weights
 from ranet.models.model import Answer, Place, Query
 from ranet.results import Explanation, VideoScores
@@ -53,7 +53,7 @@ class PaperRanker:
     ) -> Answer:
         if not isinstance(query, str):
             raise RanetError("The paper's models take only sentences. Use the default model.")
-        words = self.glove.encode(query)
+        words = self._words(query)
         scores = {index: self._score(query, video) for index, video in enumerate(videos)}
         if len(words.unknown) == len(words.tokens):
             scores = {index: own.scaled(GUESS_FACTOR) for index, own in scores.items()}
@@ -72,7 +72,7 @@ class PaperRanker:
     def explain(
         self, query: str, video: Footage, shown: ScoreMap, cell: tuple[int, int]
     ) -> Explanation:
-        words, grid = self.glove.encode(query), self.network.grid
+        words, grid = self._words(query), self.network.grid
         prepared = self._prepare(video)
         with watching(self.network) as seen:
             prepared.score_window(shown.bounds, words.vectors)
@@ -81,8 +81,11 @@ class PaperRanker:
             seen.of_cell(*cell), tuple(zip(words.tokens, weights, strict=False)), "attention"
         )
 
+    def _words(self, query: str) -> Words:
+        return self.glove.encode(without_punctuation(query))
+
     def _score(self, query: str, video: Footage) -> VideoScores:
-        prepared, words = self._prepare(video), self.glove.vectors(query)
+        prepared, words = self._prepare(video), self._words(query).vectors
         return _with_relevance([prepared.score_window(each, words) for each in prepared.windows])
 
 

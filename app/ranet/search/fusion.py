@@ -6,7 +6,7 @@ from typing import Literal
 
 from ranet.results import Moment, SearchResult
 from ranet.search.request import Request
-from ranet.store.words import words_of
+from ranet.store.spelling import compounds_of
 from ranet_core.records import MATCH_SCORE
 
 SURE_WORDS = 3
@@ -60,7 +60,7 @@ def _joined(request: Request, found: Findings) -> SearchResult:
     if request.phrases and not request.is_picture_only:
         pictures = pictures.scaled(UNSAID_FACTOR) if found.has_words else pictures
         return replace(pictures, notes=(*pictures.notes, unsaid))
-    if len(words_of(title)) < SURE_WORDS:
+    if sum(len(compounds_of(part)) for part in title.split()) < SURE_WORDS:
         spoken = [replace(moment, score=moment.score * MATCH_SCORE) for moment in spoken]
     if top:  # A phrase that is often said must not crowd out the pictures that match.
         spoken = spoken[: max(1, top // 2, top - len(_matches(pictures.moments)))]

@@ -19,7 +19,13 @@ from ranet_core import RanetError
 MAX_QUERY_CHARACTERS = 10_000
 MAX_TOP = 1000
 MAX_PICTURE_PIXELS = 170_000_000
-QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]*)(?:["”“»」]|$)')
+NUMBER = r"[\d¼-¾⅐-⅞]"
+UNQUOTED, INCHES = r'[^"“”„«»「」]', rf'(?<={NUMBER})["”]'
+CLOSED_LATER = rf'(?:{UNQUOTED}|{INCHES})*+(?<!\s)["”](?!\w)'
+QUOTED = re.compile(
+    rf'(?:(?<!{NUMBER})["“]|[„«「])((?:{UNQUOTED}|{INCHES}(?={CLOSED_LATER}))*)(?:["”“»」]|$)'
+)
+"""A mark after a number opens no phrase, and closes one only if no later mark does."""
 
 Only = Source | None
 Within = StrPath | Iterable[StrPath] | None
@@ -121,8 +127,6 @@ def check_query(query: str) -> None:
 
 def split_quotes(query: str) -> tuple[str, list[str]]:
     """Return what is outside quotes, and each phrase in them. The last may still be open."""
-    if re.search(r'\d"', query) and query.count('"') == 1:  # Inches.
-        return query, []
     phrases = [phrase for phrase in QUOTED.findall(query) if any(map(str.isalnum, phrase))]
     rest = " ".join(QUOTED.sub(" ", query).split())
     return rest if any(map(str.isalnum, rest)) else "", phrases

@@ -1,12 +1,16 @@
 """Finding where words are said. The full-text index offers passages, and each is checked here."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import pairwise
+from functools import lru_cache
+from itertools import accumulate
 
 from feature_extractors.speech import Line
-from ranet.store.words import TAIL_WORDS, WordStore, words_of
+from ranet.store.passages import TAIL_WORDS
+from ranet.store.spelling import Letters, compounds_of, words_of
+from ranet.store.words import Offers, WordStore
 from ranet_core.records import Span
 
 NEAR_WORDS, NEAR_LIKENESS, NEAR_PASSAGES = 4, 0.8, 20
@@ -14,6 +18,8 @@ NEAR_WORDS, NEAR_LIKENESS, NEAR_PASSAGES = 4, 0.8, 20
 SCATTERED_SCORE = 0.5
 TOGETHER_SECONDS = 15
 LEAD_SECONDS = 0.1
+
+_compounds = lru_cache(64)(compounds_of)  # Passages overlap.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,87 +33,119 @@ class Hit:
 class _Passage:
     """A line and those that follow it. It answers only for phrases that begin in that line."""
 
-    def __init__(self, video_id: str, lines: Sequence[Line], reach: int) -> None:
+    def __init__(self, video_id: str, lines: Sequence[Line], reach_words: int) -> None:
         self._video_id, self._lines = video_id, lines
-        self.words: list[str] = []
-        self._places: list[tuple[int, float]] = []
-        self.own = 0
-        for index, line in enumerate(lines):
-            timed = [(start - LEAD_SECONDS, text) for start, _, text in line.words]
-            for start, text in timed or [(line.start_seconds, line.text)]:
-                words = words_of(text)
-                self.words += words
-                self._places += [(index, max(0, start))] * len(words)
-            self.own = self.own if index else len(self.words)
-            if len(self.words) > self.own + reach:
+        compounds, counts = list[list[str]](), list[int]()
+        for line in lines:
+            compounds += _compounds(line.text)
+            counts.append(sum(map(len, compounds)))
+            if counts[-1] > counts[0] + reach_words:
                 break
+        self._letters = Letters.of(compounds)
+        self._starts = self._letters.breaks[: counts[0]]
+        self._line_ends = [self._letters.breaks[count] for count in counts]
 
-    def hit(self, first: int, count: int, score: float) -> Hit:
-        last_line, _ = self._places[min(first + count, len(self.words)) - 1]
-        lines = self._lines[: last_line + 1]
-        span = self._places[first][1], max(line.end_seconds for line in lines)
-        return Hit(self._video_id, span, score, " ".join(line.text for line in lines))
+    def exact(self, phrase: Letters) -> Iterator[Hit]:
+        for start in self._starts:
+            if self._letters.has_at(start, phrase):
+                yield self._hit(start, start + len(phrase.text), 1)
 
-    def exact(self, phrase: list[str]) -> Iterator[Hit]:
-        for at in range(self.own):
-            if self.words[at : at + len(phrase)] == phrase:
-                yield self.hit(at, len(phrase), 1)
-
-    def near(self, phrase: list[str]) -> Iterator[Hit]:
-        matcher = SequenceMatcher(b="".join(phrase), autojunk=False)
-        for at in range(self.own if self._lines[0].words else 0):
-            for count in range(len(phrase) - 1, len(phrase) + 2):
-                matcher.set_seq1("".join(self.words[at : at + count]))
+    def near(self, phrase: Letters) -> Iterator[Hit]:
+        matcher, breaks = SequenceMatcher(b=phrase.text, autojunk=False), self._letters.breaks
+        count = len(phrase.breaks) - 1
+        for index, start in enumerate(self._starts):
+            for end in breaks[index + count - 1 : index + count + 2] or breaks[-1:]:
+                matcher.set_seq1(self._letters.text[start:end])
                 likeness = matcher.ratio() if matcher.quick_ratio() >= NEAR_LIKENESS else 0
                 if likeness >= NEAR_LIKENESS:
-                    yield self.hit(at, count, 0.99 * likeness)
+                    yield self._hit(start, end, 0.99 * likeness)
 
-    def scattered(self, phrase: list[str]) -> Iterator[Hit]:
-        if set(phrase) <= set(self.words):
-            places = [self.words.index(word) for word in phrase]
-            if min(places) < self.own:
-                yield self.hit(min(places), max(places) - min(places) + 1, SCATTERED_SCORE)
+    def scattered(self, words: Sequence[Letters]) -> Iterator[Hit]:
+        letters, places = self._letters, []
+        for word in words:
+            if (start := next((at for at in letters.breaks if letters.has_at(at, word)), -1)) < 0:
+                return
+            places += [start, start + len(word.text)]
+        if min(places) in self._starts:
+            yield self._hit(min(places), max(places), SCATTERED_SCORE)
+
+    def _hit(self, start: int, end: int, score: float) -> Hit:
+        lines = self._lines[: bisect_left(self._line_ends, end) + 1]
+        start_seconds, timed = lines[0].start_seconds, lines[0].words
+        if timed:
+            ends = list(accumulate(len("".join(words_of(text))) for *_, text in timed[:-1]))
+            start_seconds = max(0, timed[bisect_right(ends, start)][0] - LEAD_SECONDS)
+        span = start_seconds, max(line.end_seconds for line in lines)
+        return Hit(self._video_id, span, score, " ".join(line.text for line in lines))
+
+
+class _Phrase:
+    """The places of one phrase, worked out for one video at a time.
+
+    It is taken exactly if it is said so anywhere, or else nearly, or else in any order.
+    """
+
+    def __init__(
+        self, store: WordStore, text: str, videos: Collection[str], is_loose: bool
+    ) -> None:
+        compounds, words = compounds_of(text), words_of(text)
+        letters, each_word = Letters.of(compounds), [Letters.of([each]) for each in compounds]
+        self._store, self._reach_words = store, max(TAIL_WORDS, 2 * len(words))
+        self._check = lambda passage: passage.exact(letters)
+        self.offers: Offers = store.offers([compounds], videos) if words else {}
+        if NEAR_WORDS <= len(words) <= 2 * TAIL_WORDS and not self._is_said():
+            self._check = lambda passage: passage.near(letters)
+            self.offers = store.closest_offers(words, videos, NEAR_PASSAGES)
+        if is_loose and 1 < len(compounds) <= TAIL_WORDS and not self._is_said():
+            self._check = lambda passage: passage.scattered(each_word)
+            self.offers = store.offers([[each] for each in compounds], videos)
+
+    def hits(self, video_id: str) -> list[Hit]:
+        """Return its hits in one video, in order of time. Two tracks may hold the same line."""
+        kept: list[Hit] = []
+        for hit in sorted(self._found(video_id), key=lambda hit: (-hit.score, hit.span)):
+            at = bisect_left(kept, hit.span, key=lambda other: other.span)
+            if not any(_overlap(hit, other) for other in kept[max(0, at - 1) : at + 1]):
+                kept.insert(at, hit)
+        return kept
+
+    def _found(self, video_id: str) -> Iterator[Hit]:
+        for lines in self._store.passages(self.offers[video_id]):
+            yield from self._check(_Passage(video_id, lines, self._reach_words))
+
+    def _is_said(self) -> bool:
+        return any(next(self._found(video_id), None) for video_id in self.offers)
 
 
 def find_spoken(
     store: WordStore, phrases: Sequence[str], videos: Collection[str], limit: int, is_loose: bool
 ) -> list[Hit]:
-    """Return where the first phrase is said with the others close by, best first.
+    """Return the best places where the first phrase is said with the others close by.
 
     `is_loose` also takes its words in any order, where they are never said as a phrase.
     """
-    hits, *others = (_find(store, words_of(text), videos, limit, is_loose) for text in phrases)
-    return [
-        hit
-        for hit in hits
-        if all(any(_overlap(hit, other, TOGETHER_SECONDS) for other in own) for own in others)
-    ]
+    first, *others = (_Phrase(store, text, videos, is_loose) for text in phrases)
+    found: list[Hit] = []
+    for video_id in videos:
+        if all(video_id in phrase.offers for phrase in (first, *others)):
+            hits = first.hits(video_id)
+            for other in others:
+                hits = hits and list(_close_to(hits, other.hits(video_id)))
+            found += hits
+            if len(found) >= limit and found[0].score in {1, SCATTERED_SCORE}:  # All score alike.
+                break
+    return sorted(found, key=lambda hit: -hit.score)[:limit]
 
 
-def _find(
-    store: WordStore, phrase: list[str], videos: Collection[str], limit: int, is_loose: bool
-) -> list[Hit]:
-    def passages(groups: Iterable[Iterable[Sequence[str]]], count: int) -> Iterator[_Passage]:
-        reach = max(TAIL_WORDS, len(phrase))
-        return (_Passage(*each, reach) for each in store.passages(groups, videos, count))
-
-    if not phrase:
-        return []
-    hits = [hit for each in passages([[phrase]], limit) for hit in each.exact(phrase)]
-    if not hits and NEAR_WORDS <= len(phrase) <= 2 * TAIL_WORDS:
-        offered = passages([pairwise(phrase)], NEAR_PASSAGES)
-        hits = [hit for each in offered for hit in each.near(phrase)]
-    if not hits and is_loose and len(phrase) <= TAIL_WORDS:
-        offered = passages(([[word]] for word in phrase), limit)
-        hits = [hit for each in offered for hit in each.scattered(phrase)]
-    kept: dict[str, list[Hit]] = {}
-    for hit in sorted(hits, key=lambda hit: (-hit.score, hit.span)):
-        own = kept.setdefault(hit.video_id, [])
-        if not any(_overlap(hit, other) for other in own):  # Two tracks may hold the same line.
-            own.append(hit)
-    return sorted((hit for own in kept.values() for hit in own), key=lambda hit: -hit.score)
+def _close_to(hits: Iterable[Hit], others: Sequence[Hit]) -> Iterator[Hit]:
+    """Yield the hits that are near one of some others, which are in order of time."""
+    latest_ends = list(accumulate((other.span[1] for other in others), max))
+    for hit in hits:
+        count = bisect_left(others, hit.span[1] + TOGETHER_SECONDS, key=lambda o: o.span[0])
+        if count and latest_ends[count - 1] > hit.span[0] - TOGETHER_SECONDS:
+            yield hit
 
 
-def _overlap(hit: Hit, other: Hit, slack_seconds: float = -2 * LEAD_SECONDS) -> bool:
+def _overlap(hit: Hit, other: Hit) -> bool:
     gap = max(hit.span[0], other.span[0]) - min(hit.span[1], other.span[1])
-    return hit.video_id == other.video_id and (gap < slack_seconds or hit.span == other.span)
+    return gap < -2 * LEAD_SECONDS or hit.span == other.span

@@ -202,15 +202,31 @@ class Catalogue:
         return is_marked
 
     def add_folder(self, folder: Path) -> None:
-        """Watch a folder, in place of any under it, unless one above it is watched already."""
-        if not any(folder.is_relative_to(watched) for watched in self.folders()):
-            with self._writing() as database:
-                database.execute(f"DELETE FROM folders WHERE {WITHIN}", _range(folder))
-                database.execute("REPLACE INTO folders VALUES (?)", (os.fsencode(folder),))
+        with self._writing() as database:
+            database.execute("INSERT OR IGNORE INTO folders VALUES (?)", (os.fsencode(folder),))
 
     def drop_folder(self, folder: Path) -> None:
         with self._writing() as database:
             database.execute("DELETE FROM folders WHERE path = ?", (os.fsencode(folder),))
+
+    def unreadable(self, scopes: Iterable[Path] | None = None) -> dict[tuple[Path, str], int]:
+        """Return how many files in a format that cannot be read each folder has, by suffix."""
+        with self._database.reading() as database:
+            query = f"SELECT * FROM unreadable WHERE {WITHIN}"
+            ranges = map(_range, self.folders() if scopes is None else scopes)
+            rows = [row for each in ranges for row in database.execute(query, each)]
+        return {(Path(os.fsdecode(path)), suffix): count for path, suffix, count in rows}
+
+    def set_unreadable(self, counts: Mapping[tuple[Path, str], int], top: Path | None) -> None:
+        """Replace those counts under one folder, or else everywhere. Removed folders stay out."""
+        is_marked = self._marking()
+        counts = {key: count for key, count in counts.items() if not is_marked(key[0], None)}
+        if counts != self.unreadable([top] if top else None):
+            rows = [(os.fsencode(path), suffix, n) for (path, suffix), n in counts.items()]
+            with self._writing() as database:
+                condition, values = (WITHIN, _range(top)) if top else ("true", {})
+                database.execute(f"DELETE FROM unreadable WHERE {condition}", values)
+                database.executemany("REPLACE INTO unreadable VALUES (?, ?, ?)", rows)
 
     def remove(self, entries: Sequence[Entry], folder: Path | None) -> None:
         """Mark files as removed, and the folder that holds them if all of it goes.
@@ -222,7 +238,8 @@ class Catalogue:
         with self._writing(frees_space=True) as database:
             database.executemany(f"{change} WHERE {ONE_FILE}", (_row(e)[:2] for e in entries))
             if folder:
-                database.execute(f"DELETE FROM folders WHERE {WITHIN}", _range(folder))
+                for table in ("folders", "unreadable"):
+                    database.execute(f"DELETE FROM {table} WHERE {WITHIN}", _range(folder))
                 _mark(database, folder, True)
             database.execute(
                 "UPDATE videos SET unused_since = ? "

@@ -4,6 +4,13 @@ A new file runs them all, so it cannot differ from a migrated one. A released st
 to change a store, add a step, and a fixture of the format before it.
 """
 
+import sqlite3
+
+from feature_extractors.speech import Line
+from feature_extractors.speech.telemetry import telemetry_among
+from ranet.store.database import Migration, run_script
+from ranet.store.passages import index_lines
+
 CATALOGUE = (
     """
 CREATE TABLE videos (
@@ -73,9 +80,41 @@ ALTER TABLE videos DROP COLUMN modified_ns;
 ALTER TABLE coverage ADD COLUMN settings_id TEXT NOT NULL DEFAULT '';
 UPDATE revision SET number = number + 1;
 """,
+    # Each folder's files in formats that cannot be read are counted.
+    """
+CREATE TABLE unreadable (
+    path BLOB NOT NULL, suffix TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (path, suffix)
+);
+""",
 )
 
-WORDS = (
+
+def _index_lines_again(database: sqlite3.Connection) -> None:
+    """Fill the empty index. A drone's log has a line for each frame, so those are dropped first."""
+    tracks = database.execute("SELECT id, source = CAST('transcript' AS BLOB) FROM tracks")
+    query = "SELECT id, start_seconds, end_seconds, text FROM lines WHERE track = ? ORDER BY id"
+    for track, is_transcript in tracks.fetchall():
+        lines = {key: Line(*rest) for key, *rest in database.execute(query, (track,))}
+        data = set() if is_transcript else telemetry_among([n.text for n in lines.values()])
+        said = {key: line for key, line in lines.items() if line.text not in data}
+        database.executemany("DELETE FROM lines WHERE id = ?", zip(lines.keys() - said.keys()))
+        index_lines(database, list(said), list(said.values()))
+
+
+def _words_2(database: sqlite3.Connection) -> None:
+    """Passages name their compounds, and subtitles are to be read again."""
+    script = """
+ALTER TABLE tracks ADD COLUMN is_stale INTEGER NOT NULL DEFAULT 0;
+UPDATE tracks SET is_stale = source != CAST('transcript' AS BLOB);
+DROP TABLE passages;
+CREATE VIRTUAL TABLE passages USING fts5(words, tokenize = ascii);
+CREATE VIRTUAL TABLE terms USING fts5vocab(passages, row);
+"""
+    run_script(database, script)
+    _index_lines_again(database)
+
+
+WORDS: tuple[Migration, ...] = (
     """
 CREATE TABLE tracks (
     id INTEGER PRIMARY KEY,
@@ -96,6 +135,7 @@ CREATE TABLE lines (
 CREATE INDEX lines_by_track ON lines (track, id);
 CREATE VIRTUAL TABLE passages USING fts5(words, tokenize = ascii);
 """,
+    _words_2,
 )
 
 KEPT = (

@@ -2,24 +2,29 @@
 
 import json
 import sqlite3
-import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise
 from pathlib import Path
-
-import regex
+from typing import TypeVar
 
 from feature_extractors.speech import Line
 from ranet.store.database import Database
 from ranet.store.formats import WORDS
+from ranet.store.passages import PASSAGE_LINES, TAIL_WORDS, index_lines, phrase_expression, unbroken
+
+T = TypeVar("T")
 
 TRANSCRIPT, EMBEDDED, DONE = b"transcript", b"embedded", "done"
-TAIL_WORDS = 12
-"""A line is indexed with this many of the words that follow, so that a phrase can run over."""
-MAX_PAUSE_SECONDS = 4
-PASSAGE_LINES = 16
 LINE_COLUMNS = "start_seconds, end_seconds, text, lines.words"
+MATCHING = (
+    "SELECT video_id, lines.id FROM passages CROSS JOIN lines ON lines.id = passages.rowid "
+    "CROSS JOIN tracks ON tracks.id = track WHERE passages MATCH ?"
+)
+
+Offers = Mapping[str, Sequence[int]]
+"""By video id, the ids of the lines at which a phrase may begin."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +35,8 @@ class Track:
     version: str = DONE
     """A sidecar's size and time, or the second that an unfinished transcript has reached."""
     problem: str = ""
+    is_stale: bool = False
+    """An earlier release read these subtitles. They serve until they have been read again."""
 
 
 class WordStore:
@@ -48,6 +55,16 @@ class WordStore:
         """Return those of some videos whose track from one source is whole."""
         return self._videos(video_ids, "source = ? AND version = ?", source, DONE)
 
+    def stale(self, video_ids: Collection[str]) -> set[str]:
+        """Return those of some videos whose embedded subtitles are to be read again."""
+        return self._videos(video_ids, "source = ? AND is_stale", EMBEDDED)
+
+    def problems(self) -> dict[str, list[str]]:
+        """Return, by video id, what was wrong with subtitles when they were read."""
+        with self._database.reading() as database:
+            query = "SELECT video_id, problem FROM tracks WHERE problem != '' AND source != ?"
+            return _by_video(database.execute(f"{query} ORDER BY id", (TRANSCRIPT,)))
+
     def spoken(self, video_ids: Collection[str], subtitled: bool = False) -> set[str]:
         """Return those of some videos that have any lines, or any that are not transcribed."""
         has_lines = "source != ? AND EXISTS (SELECT 1 FROM lines WHERE track = tracks.id)"
@@ -58,23 +75,20 @@ class WordStore:
         problem = track.problem.encode(errors="backslashreplace").decode()
         with self._database.writing() as database:
             ((key,),) = database.execute(
-                "INSERT INTO tracks VALUES (NULL, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
-                "SET version = excluded.version, problem = excluded.problem RETURNING id",
+                "INSERT INTO tracks VALUES (NULL, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET "
+                "version = excluded.version, problem = excluded.problem, is_stale = 0 RETURNING id",
                 (track.video_id, track.source, track.version, problem),
             ).fetchall()
             # The last lines are indexed again, now that words follow them.
             taken = _take_last(database, key, TAIL_WORDS if extend else -1)
             lines = [*taken, *lines] if extend else lines
-            words = [words_of(line.text) for line in lines]
-            for index, line in enumerate(lines):
-                row = (key, line.start_seconds, line.end_seconds, line.text, json.dumps(line.words))
-                added = database.execute("INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?)", row)
-                run = _unbroken(lines[index : index + PASSAGE_LINES])
-                tail = (word for own in words[index + 1 : index + len(run)] for word in own)
-                passage = " ".join([*words[index], *islice(tail, TAIL_WORDS)])
-                database.execute(
-                    "INSERT INTO passages (rowid, words) VALUES (?, ?)", (added.lastrowid, passage)
-                )
+            insert = "INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id"
+            rows = (
+                (key, n.start_seconds, n.end_seconds, n.text, json.dumps(n.words)) for n in lines
+            )
+            index_lines(
+                database, [database.execute(insert, row).fetchone()[0] for row in rows], lines
+            )
 
     def remove(self, video_ids: Iterable[str], source: bytes | None = None) -> None:
         with self._database.writing(frees_space=True) as database:
@@ -99,33 +113,32 @@ class WordStore:
             )
             return [_line(*row) for row in rows]
 
-    def passages(
-        self, groups: Iterable[Iterable[Sequence[str]]], video_ids: Collection[str], limit: int
-    ) -> Iterator[tuple[str, list[Line]]]:
-        """Yield lines near which some phrase of every group is said, each with those that follow.
-
-        Phrases are lists from `words_of`, which hold no quotes, so none can be read as syntax.
-        """
-        expression = " AND ".join(
-            "(" + " OR ".join(f'"{" ".join(words[:TAIL_WORDS])}"' for words in group) + ")"
-            for group in groups
-        )
+    def offers(self, phrases: Iterable[Sequence[list[str]]], video_ids: Collection[str]) -> Offers:
+        """Return every line near which all of some phrases, given as compounds, may be said."""
         with self._database.reading() as database:
-            rows = database.execute(
-                "SELECT video_id, track, lines.id FROM passages "
-                "JOIN lines ON lines.id = passages.rowid JOIN tracks ON tracks.id = track "
-                "WHERE passages MATCH ? ORDER BY rank",
-                (expression,),
-            )
-            wanted = list(islice((row for row in rows if row[0] in video_ids), limit))
-            for video_id, track, key in wanted:
+            expression = " AND ".join(f"({phrase_expression(database, p)})" for p in phrases)
+            rows = database.execute(MATCHING, (expression,))
+            return _by_video(row for row in rows if row[0] in video_ids)
+
+    def closest_offers(self, words: list[str], video_ids: Collection[str], limit: int) -> Offers:
+        """Return the transcribed lines that share the most pairs of words with a phrase."""
+        expression = " OR ".join(f'"{word} {following}"' for word, following in pairwise(words))
+        with self._database.reading() as database:
+            query = f"{MATCHING} AND lines.words != '[]' ORDER BY rank"
+            rows = database.execute(query, (expression,))
+            return _by_video(islice((row for row in rows if row[0] in video_ids), limit))
+
+    def passages(self, line_ids: Iterable[int]) -> Iterator[list[Line]]:
+        """Yield each of some lines with those that follow it."""
+        with self._database.reading() as database:
+            for key in line_ids:
                 following = database.execute(
-                    f"SELECT {LINE_COLUMNS} FROM lines WHERE track = ? AND id >= ? "
-                    f"ORDER BY id LIMIT {PASSAGE_LINES}",
-                    (track, key),
+                    f"SELECT {LINE_COLUMNS} FROM lines WHERE id >= :id AND track = "
+                    f"(SELECT track FROM lines WHERE id = :id) ORDER BY id LIMIT {PASSAGE_LINES}",
+                    {"id": key},
                 )
                 if lines := [_line(*row) for row in following]:
-                    yield video_id, _unbroken(lines)
+                    yield unbroken(lines)
 
     def _videos(self, video_ids: Collection[str], condition: str, *values: object) -> set[str]:
         with self._database.reading() as database:
@@ -148,24 +161,11 @@ def _take_last(database: sqlite3.Connection, track: int, count: int) -> list[Lin
 
 
 def _line(start: float, end: float, text: str, words: str) -> Line:
-    return Line(start, end, text, tuple(map(tuple, json.loads(words))))
+    return Line(start, end, text, () if words == "[]" else tuple(map(tuple, json.loads(words))))
 
 
-def _unbroken(lines: Sequence[Line]) -> list[Line]:
-    pairs = takewhile(
-        lambda pair: pair[1].start_seconds - pair[0].end_seconds <= MAX_PAUSE_SECONDS,
-        pairwise(lines),
-    )
-    return [lines[0], *(line for _, line in pairs)]
-
-
-ACCENTS = regex.compile(r"[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0655\p{Cf}]")
-PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})  # noqa: RUF001
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-# In scripts that have no spaces, or that join particles to words, each character is a word.
-WORD = regex.compile(rf"[{UNSPACED}]|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+", regex.V1)
-
-
-def words_of(text: str) -> list[str]:
-    bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(PLAIN_LETTERS)
-    return WORD.findall(unicodedata.normalize("NFC", bare))
+def _by_video(rows: Iterable[tuple[str, T]]) -> dict[str, list[T]]:
+    grouped = defaultdict(list)
+    for video_id, value in rows:
+        grouped[video_id].append(value)
+    return dict(grouped)

@@ -62,10 +62,12 @@ def test_the_i3d_checkpoint_runs_on_video(ranet, checkpoint, seeded, as_publishe
     assert "checksum" in ranet(*install)[2]
     assert ranet(*install, "--custom")[0] == 0
     video = awkward[0] / "under_a_second.mp4"
-    status, out, err = ranet("find", "a person opens the door,", video, "--model", "i3d", "--json")
+    status, out, err = ranet(
+        "find", "a person, zyx, opens the door.", video, "--model", "i3d", "--json"
+    )
     assert (status, len(json.loads(out)["moments"])) == (0, 5)
     assert "re-made" in err
-    assert "does not know: “door,”" in err
+    assert "does not know: “zyx”\n" in err
 
 
 def test_the_vgg_checkpoint_runs_only_on_feature_files(checkpoint, as_published, tmp_path):

@@ -16,7 +16,9 @@ from safetensors.torch import load_file
 from feature_extractors.encoders import FORMAT_1_SETTINGS, all_encoders
 from helpers import caught_up, states, write_raw
 from ranet import Library, Moment, RanetError
+from ranet.search.spoken import find_spoken
 from ranet.store import formats, kept
+from ranet.store.words import WordStore
 from ranet_core.fingerprint import WHOLE_UP_TO_BYTES, fingerprint
 from ranet_resources import SAMPLE_VIDEO
 
@@ -73,6 +75,38 @@ def test_a_store_of_format_1_opens_whole(warm_home, old_home):
         assert (moment.missing, library.kept.all()[1].video) == (True, SAMPLE_VIDEO)
         assert [result.status for result in library.update()] == ["indexed"], "to see every second"
         assert (library.waiting(), library.find("a cat")[0].span) == ([], (18, 24))
+
+
+def test_words_of_format_1_are_indexed_and_read_again(stand_in, old_home, tmp_path):
+    video, speech = tmp_path / "talk.mp4", old_home / "index" / "speech.sqlite3"
+    place_video(old_home, shutil.copy(SAMPLE_VIDEO, video))
+    (sidecar := video.with_suffix(".srt")).write_text("1\n00:05,000 --> 00:07,000\n<Ann> Go!\n")
+    version = f"{sidecar.stat().st_size} {sidecar.stat().st_mtime_ns}"
+    run_sql(
+        speech, "UPDATE tracks SET source = ?, version = ? WHERE id = 2", bytes(sidecar), version
+    )
+    for key, source, text, words in (
+        (3, b"transcript", "Don't stop", '[[1, 2, "Don\'t"], [2, 3, " stop"]]'),
+        (4, b"embedded 1", "GPS(1.0,2.0,3) BAROMETER:1.5 ISO:100", "[]"),
+        (5, b"embedded 2", "misread", "[]"),
+    ):
+        track = "INSERT INTO tracks SELECT ?, video_id, ?, 'done', '' FROM tracks WHERE id = 1"
+        run_sql(speech, track, key, source)
+        run_sql(speech, "INSERT INTO lines VALUES (NULL, ?, 1, 3, ?, ?)", key, text, words)
+
+    def said():
+        store, queries = (
+            WordStore(speech.parent),
+            ("liftoff", "dont", "barometer", "misread", "ann"),
+        )
+        videos = [store.tracks()[0].video_id]
+        return [query for query in queries if find_spoken(store, [query], videos, 1, False)]
+
+    assert said() == ["liftoff", "dont", "misread"]
+    library = Library()
+    assert caught_up(library) == {"talk.mp4": "ready"}
+    assert (said(), library.waiting(speech=True)) == (["dont", "ann"], [])
+    assert library.find('"stop"')[0].span == (1.9, 3)
 
 
 def test_a_tuned_model_of_format_1_frames_moments_with_its_own_weights(warm_home, old_home):

@@ -31,7 +31,7 @@ from ranet.gui.stills import Stills
 from ranet.home import Home, absolute
 from ranet.identity import KnownFile, Stamp
 from ranet.index import decoder
-from ranet.index.scan import videos_under
+from ranet.index.scan import Scan
 from ranet.models.inventory import DEFAULT_MODEL
 from ranet.results import Moment
 from ranet.worker import jobs
@@ -270,9 +270,9 @@ def _open_for(moment: Moment) -> Opened:
 
 def _first_readable(paths: Sequence[Path]) -> Opened:
     """Of several files, each is tried in a child first, so that a crash spares the window."""
-    problem = RanetError(f"There is no video in {paths[0]}.")
+    scans, problem = [Scan(path) for path in paths], None
     try:
-        for video in (video for path in paths for video in videos_under(path)):
+        for video in (video for scan in scans for video in scan):
             try:
                 if paths != [video]:
                     decoder.call(read_info, video)
@@ -283,4 +283,4 @@ def _first_readable(paths: Sequence[Path]) -> Opened:
                 problem = error
     finally:
         decoder.stop_idle_children()
-    raise problem
+    raise problem or RanetError(scans[0].explain_emptiness())

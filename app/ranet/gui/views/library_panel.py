@@ -23,6 +23,10 @@ Role = Qt.ItemDataRole
 NO_PARENT = QModelIndex()
 
 
+def _shown_state(status: VideoStatus) -> str:
+    return "warning" if status.state == "ready" and status.warning else status.state
+
+
 class _Videos(QAbstractTableModel):
     """Only the rows on screen are ever asked for, so ten thousand cost no more than ten."""
 
@@ -46,16 +50,17 @@ class _Videos(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> object:
         status, colours = self.videos[index.row()], theme.current()
         if role == Role.DisplayRole:
-            return status.state if index.column() else status.video.name
+            return _shown_state(status) if index.column() else status.video.name
         if role == Role.ToolTipRole:
-            return f"<p>{escape(status.error or str(status.video))}</p>"
+            return f"<p>{escape(status.error or status.warning or str(status.video))}</p>"
         if role == Role.ForegroundRole and index.column():
             special = {
                 "failed": colours.playhead,
+                "warning": colours.playhead,
                 "indexing": colours.selected,
                 "ready": colours.accent,
             }
-            return QColor(special.get(status.state, colours.faint))
+            return QColor(special.get(_shown_state(status), colours.faint))
         return None
 
 
@@ -76,13 +81,15 @@ class LibraryPanel(QWidget):
         table.setColumnWidth(1, self.fontMetrics().horizontalAdvance("indexing") + 16)
         table.doubleClicked.connect(self.open_chosen)
         table.selectionModel().selectionChanged.connect(self._draw_choice)
-        self.why, self.summary = label(wrap=True), label(style="faint", wrap=True)
+        self.why, self.summary = shrinking(label(wrap=True)), label(style="faint", wrap=True)
+        self.notes = shrinking(label(wrap=True))
         self.activity = shrinking(label(style="faint"))
         self.pause = button("Pause", controller.queue.toggle_pause, "small")
         self.remove = button("Remove…", self._offer_removal, "small")
         add = button("Add folder…", partial(ask_for_folder, self, controller), "small")
         buttons = row(add, self.pause, self.remove)
-        lay_out(self, (table, 1), self.why, self.summary, self.activity, buttons, spacing=4)
+        labels = self.why, self.notes, self.summary, self.activity
+        lay_out(self, (table, 1), *labels, buttons, spacing=4)
         self._state.watch(self._draw, Topic.LIBRARY)
         self._state.watch(self._draw_activity, Topic.LIBRARY, Topic.QUEUE, Topic.STATUS)
 
@@ -119,19 +126,21 @@ class LibraryPanel(QWidget):
             self._videos.show(state.listing.videos)
         counts = ", ".join(
             f"{n:,} {name}"
-            for name, n in Counter(s.state for s in state.listing.videos).most_common()
+            for name, n in Counter(map(_shown_state, state.listing.videos)).most_common()
         )
         empty = "Add a folder, and its videos are indexed in the background."
         size = f"{counts}. The index takes {filesize.decimal(state.index_bytes)}."
         self.summary.setText(size if counts else empty)
+        self.notes.setText("\n".join(state.listing.notes))
+        self.notes.setVisible(bool(state.listing.notes))
         self.pause.setText("Resume" if state.queue_paused else "Pause")
         self._draw_choice()
 
     def _draw_choice(self) -> None:
         chosen = self._chosen()
-        error = chosen[0].error if chosen else None
-        self.why.setText(f"{error} Double-click to try again." if error else "")
-        self.why.setVisible(bool(error))
+        error, warning = (chosen[0].error, chosen[0].warning) if chosen else (None, None)
+        self.why.setText(f"{error} Double-click to try again." if error else warning or "")
+        self.why.setVisible(bool(error or warning))
         self.remove.setEnabled(bool(chosen or self._state.listing.folders))
 
     def _draw_activity(self) -> None:
