@@ -64,7 +64,7 @@ def parse_cues(text: str, frame_rate: float) -> tuple[list[Cue], int]:
 
     Raises ValueError if it is not subtitles at all.
     """
-    text = text.replace("\ufeff", "").strip()  # Files that were joined have a mark at each seam.
+    text = re.sub("[\ufeff\x1a]", "", text).strip()  # Joined files have marks at their seams.
     is_vtt = text.startswith("WEBVTT")
     is_ass = re.search(r"(?im)^\s*\[(?:script info|events)\]\s*$", text)
     found = list(_ass(text) if is_ass else _srt_or_vtt(text, is_vtt, frame_rate))

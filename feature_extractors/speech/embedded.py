@@ -1,60 +1,86 @@
 """The cues of the subtitle tracks inside a video.
 
-Their packets are plain text, and are read as that. FFmpeg's decoders would reject a whole cue for
+Most packets are plain text, and are read as that. FFmpeg's decoders would reject a whole cue for
 one byte that is not UTF-8, and would take a name in angle brackets for a tag.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
+import av
 import webencodings
+from av.container import InputContainer
+from av.stream import Stream
 
 from feature_extractors.speech.cues import Cue, ass_cue, text_cue
 from feature_extractors.video.container import open_container, read_packets
 
-TEXT_CODECS = {"ass", "ssa", "subrip", "srt", "text", "mov_text", "webvtt"}
+CAPTIONS = "cc_dec"
+"""CEA-608: commands to a screen, which only the decoder can turn into text."""
+TEXT_CODECS = {"ass", "ssa", "subrip", "srt", "text", "mov_text", "webvtt", CAPTIONS}
+PICTURE_CODECS = {"dvbsub", "dvdsub", "pgssub", "xsub"}
+CAPTION_SECONDS = 8
+"""The longest that a caption is taken to stay, if nothing replaces it."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Packet:
-    track: int
-    codec: str
-    start_seconds: float
-    end_seconds: float
-    data: bytes
+def embedded_cues(path: Path, origin_seconds: float) -> list[list[Cue] | None]:
+    """Return each track's cues, timed from the first frame, or None if its format is unknown.
 
-
-def embedded_cues(path: Path, origin_seconds: float) -> list[list[Cue]]:
-    """Return each text track's cues, timed from the first frame. Pictures, as on DVDs, are left."""
-    tracks: dict[int, list[Cue]] = {}
-    for packet in _packets(path, origin_seconds):
-        tracks.setdefault(packet.track, []).append(_cue(packet))
-    return [tracks[index] for index in sorted(tracks)]
-
-
-def _packets(path: Path, origin_seconds: float) -> Iterator[_Packet]:
+    A track of pictures, as on DVDs, has no cues. U+FFFD stands for whatever could not be read.
+    """
     with open_container(path) as container:
-        codecs = {
-            s.index: s.codec_context.name for s in container.streams.subtitles if s.codec_context
-        }
-        streams = [container.streams[index] for index in codecs if codecs[index] in TEXT_CODECS]
-        for packet in read_packets(container, streams) if streams else ():
-            if packet.pts is not None and packet.time_base is not None:
-                start = float(packet.pts * packet.time_base) - origin_seconds
-                end = start + float((packet.duration or 0) * packet.time_base)
-                index = packet.stream.index
-                yield _Packet(index, codecs[index], start, end, bytes(packet))
+        streams: list[Stream] = [*container.streams.subtitles]
+        codecs = {s: s.codec_context and s.codec_context.name for s in streams}
+        tracks: dict[Stream, list[Cue]] = {s: [] for s in codecs if codecs[s] in TEXT_CODECS}
+        for stream in tracks:
+            if codecs[stream] == CAPTIONS:  # Give the screen as it changes, not once it has gone.
+                stream.codec_context.options = {"real_time": "1"}
+        for packet, start, end in _timed_packets(container, list(tracks), origin_seconds):
+            tracks[packet.stream] += _cues(packet, start, end)
+        for stream, cues in tracks.items():
+            if codecs[stream] == CAPTIONS:
+                cues[:-1] = map(_until_replaced, pairwise(cues))
+        return [[] if codecs[s] in PICTURE_CODECS else tracks.get(s) for s in codecs]
 
 
-def _cue(packet: _Packet) -> Cue:
-    span, data, styles = (packet.start_seconds, packet.end_seconds), packet.data, b""
-    if packet.codec == "mov_text":  # The text's length comes before it, and its styles after.
-        end = 2 + int.from_bytes(data[:2])
-        data, styles = data[2:end], data[end:]
-    text = webencodings.decode(data, "utf-8", errors="replace")[0].rstrip("\0").replace("\r", "\n")
-    if packet.codec in {"ass", "ssa"}:
-        fields = text.split(",", 8)
-        return ass_cue(*span, fields[-1], "".join(fields[2:3]))
-    cue = text_cue(*span, text)
-    return replace(cue, highlight=styles.hex()) if styles else cue
+def _timed_packets(
+    container: InputContainer, streams: Sequence[Stream], origin_seconds: float
+) -> Iterator[tuple[av.Packet, float, float]]:
+    """Yield each packet with its start and end, in seconds since the first frame."""
+    for packet in read_packets(container, streams) if streams else ():
+        if packet.pts is not None and packet.time_base is not None:
+            start = float(packet.pts * packet.time_base) - origin_seconds
+            yield packet, start, start + float((packet.duration or 0) * packet.time_base)
+
+
+def _cues(packet: av.Packet, start: float, end: float) -> list[Cue]:
+    codec, data = packet.stream.codec_context.name, bytes(packet)
+    if codec == CAPTIONS:
+        try:
+            return [_ass_event(start, start + CAPTION_SECONDS, s.ass) for s in packet.decode()]
+        except av.FFmpegError:
+            return [text_cue(start, end, "\ufffd")]
+    if codec in {"ass", "ssa"}:
+        return [_ass_event(start, end, data)]
+    if codec != "mov_text":
+        return [text_cue(start, end, _text(data))]
+    after = 2 + int.from_bytes(data[:2])  # The text's length comes before it, and styles after.
+    cue = text_cue(start, end, _text(data[2:after]))
+    return [replace(cue, highlight=cue.highlight + data[after:].hex())]
+
+
+def _ass_event(start: float, end: float, data: bytes) -> Cue:
+    fields = _text(data).split(",", 8)
+    return ass_cue(start, end, fields[-1], style="".join(fields[2:3]))
+
+
+def _text(data: bytes) -> str:
+    text, _ = webencodings.decode(data, "utf-8", errors="replace")
+    return str(text).rstrip("\0").replace("\r", "\n")
+
+
+def _until_replaced(pair: tuple[Cue, Cue]) -> Cue:
+    cue, following = pair
+    return replace(cue, end_seconds=min(cue.end_seconds, following.start_seconds))

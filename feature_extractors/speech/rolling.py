@@ -9,7 +9,7 @@ from feature_extractors.speech import Line
 from feature_extractors.speech.cues import Cue
 
 MAX_GAP_SECONDS = 0.5
-MAX_LETTERS_A_SECOND = 35
+MAX_LETTERS_A_SECOND = 25
 """Nobody speaks faster, so text that is shown more briefly is not being said."""
 ROLLING_SHARE = 0.3
 SLIDING_WORDS = 3
@@ -46,6 +46,10 @@ def _lines(cues: Sequence[Cue]) -> list[Line]:
             end_seconds = max(last.end_seconds, cue.end_seconds)
             lines.append(Line(last.start_seconds, end_seconds, last.text + new))
         else:
+            if old:  # The line before has been said, however long it stays on screen.
+                lines[-1] = replace(
+                    lines[-1], end_seconds=min(lines[-1].end_seconds, cue.start_seconds)
+                )
             lines.append(Line(*_span(cue), new.strip()))
     return lines
 

@@ -44,15 +44,17 @@ def read_sidecar(path: Path, video: Path, info: VideoInfo) -> Subtitled:
 
 
 def read_embedded(video: Path, info: VideoInfo) -> list[Subtitled]:
-    """Return each text track that has speech."""
-    tracks = []
+    """Return each track that has speech, or if none has, a message for each that cannot be read."""
+    tracks, unknown = [], []
     for number, cues in enumerate(embedded_cues(video, info.origin_seconds), start=1):
-        if lines := _speech(cues):
+        name = f"subtitle track {number} of {video}"
+        if cues is None:
+            unknown.append(Subtitled([], f"Cannot read {name}. Save it as SRT beside the video."))
+        elif lines := _speech(cues):
             damaged = sum("\ufffd" in line.text for line in lines)
-            faults = [f"letters that are not UTF-8 are missing from {_count(damaged)}"]
-            name = f"subtitle track {number} of {video}"
+            faults = [f"letters that are damaged or not UTF-8 are missing from {_count(damaged)}"]
             tracks.append(_placed(lines, name, faults if damaged else [], video, info, 0))
-    return tracks
+    return tracks or unknown
 
 
 def _speech(cues: Sequence[Cue]) -> list[Line]:

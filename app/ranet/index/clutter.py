@@ -14,7 +14,7 @@ CLUTTER = re.compile(
     r"|@eadir|@tmp|@sharebin|@_*thumb|@transcode|[#~]snapsho?t|@(?:recently-|share)snap(?:shot)?"
     r"|adobe premiere pro (?:video |audio )?preview(?:s| files)|.+\.prv|media cache(?: files)?"
     r"|adobe after effects disk cache.*|cacheclip|optimizedmedia|.+\.fcpcache"
-    r"|(?:avid|omfi) mediafiles",
+    r"|(?:avid|omfi) mediafiles|imovie (?:thumbnails|(?:movie )?cache)|.+\.lrdata",
     re.DOTALL,
 )
 """Folders' names that only a program would choose."""
@@ -38,10 +38,11 @@ HEAD_BYTES = 4096
 MPEG_PACK = b"\0\0\1\xba"
 
 PROXY_FOLDER = re.compile(
-    r"(?:final cut )?prox(?:y|ies) ?(?:media|files)?|transcoded media|sub|lr[vf]", re.IGNORECASE
+    r"(?:final cut )?prox(?:y|ies) ?(?:media|files)?|transcoded media|lr[vf]", re.IGNORECASE
 )
 PROXY_SUFFIXES = (".lrv", ".lrf")
-PROXY_ENDING = re.compile(r"[-_. ]proxy(?:_\d+)?$")
+PROXY_ENDING = re.compile(r"[_.]proxy(?:_\d+)?$")
+SONY_ENDING = re.compile(r"(?<=\w{4})s\d\d$")
 KDENLIVE_PROXY = re.compile(r"[0-9a-f]{32}\.\w+")
 """It is named by a hash, so its original cannot be told."""
 
@@ -84,15 +85,19 @@ def proxy_home(folder: Path, above: Path | None) -> Path | None:
     return above or (folder.parent if PROXY_FOLDER.fullmatch(folder.name) else None)
 
 
-def is_named_as_proxy(name: str) -> bool:
+def named_proxy_home(folder: Path, name: str) -> Path | None:
+    """Return where a file's original would be, if it has the name of a proxy."""
     stem, suffix = os.path.splitext(name.lower())
-    return suffix in PROXY_SUFFIXES or stem.startswith("lrv_") or bool(PROXY_ENDING.search(stem))
+    if SONY_ENDING.search(stem) and folder.name.lower() == "sub":
+        return folder.parent
+    is_proxy = suffix in PROXY_SUFFIXES or stem.startswith("lrv_") or PROXY_ENDING.search(stem)
+    return folder if is_proxy else None
 
 
 def recording_of(name: str, is_proxy: bool = False) -> str:
     """Return the part of a file's name that a proxy shares with its original."""
     stem = os.path.splitext(name.lower())[0]
     if is_proxy:
-        stem = re.sub(r"(?<=\w{4})s\d\d$", "", PROXY_ENDING.sub("", stem))  # Sony's C0001S03.
+        stem = SONY_ENDING.sub("", PROXY_ENDING.sub("", stem))
     stem = re.sub(r"^g[hxsl](?=\w\w\d{4}$)", "g", stem)  # GoPro's GL010001 is GX010001's.
     return re.sub(r"^(?:pro_)?(?:vid|lrv)(_\d{8}_\d{6})_\d\d", r"\1", stem)  # Insta360.

@@ -86,7 +86,7 @@ class Collection:
                 found.items.append(IndexResult(path, "failed", error=scan.explain_emptiness()))
             found.items.extend(videos)
             if videos and scan.unreadable:
-                found.notes[videos[-1]] = unreadable_note(scan.unreadable, path)
+                found.notes[videos[-1]] = unreadable_note(scan.unreadable)
         return found
 
     def refresh(self) -> None:

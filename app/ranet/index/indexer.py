@@ -164,9 +164,8 @@ class Indexer:
             if state == "waiting" or (state == "ready" and (key in unheard or key in needs)):
                 work.append((state == "ready", state == "ready" and key not in unheard, entry.path))
         work.sort(key=lambda each: each[:2])
-        folders = catalogue.folders()
-        notes = filter(None, (unreadable_note(catalogue.unreadable([f]), f) for f in folders))
-        return Listing(tuple(statuses), folders, tuple(notes)), [path for *_, path in work]
+        notes = tuple(filter(None, [unreadable_note(catalogue.unreadable())]))
+        return Listing(tuple(statuses), catalogue.folders(), notes), [path for *_, path in work]
 
     def _steps_for(self, speech: bool) -> list[Step]:
         return [*self._steps, self._speech] if speech and self._speech else self._steps

@@ -31,8 +31,8 @@ class Scan:
             for video in self._videos(folder, names):
                 if home and clutter.KDENLIVE_PROXY.fullmatch(video.name):
                     continue
-                if home or clutter.is_named_as_proxy(video.name):
-                    proxies[video] = home or folder
+                if own_home := home or clutter.named_proxy_home(folder, video.name):
+                    proxies[video] = own_home
                 else:
                     originals.append(video)
                     yield video
@@ -40,7 +40,7 @@ class Scan:
 
     def explain_emptiness(self) -> str:
         """Say why the finished walk gave no video."""
-        return unreadable_note(self.unreadable, self._path) or f"There is no video in {self._path}."
+        return unreadable_note(self.unreadable) or f"There is no video in {self._path}."
 
     def _videos(self, folder: Path, names: Iterable[str]) -> Iterator[Path]:
         for name in sorted(name for name in names if name[0] != "."):
@@ -93,7 +93,7 @@ def covers(top: Path, folder: Path) -> bool:
     return reaches(top, folder) and not any(clutter.proxy_home(f, None) for f in _way(top, folder))
 
 
-def unreadable_note(counts: Mapping[tuple[Path, str], int], top: Path | None = None) -> str:
+def unreadable_note(counts: Mapping[tuple[Path, str], int]) -> str:
     """Return the line that counts files in formats that cannot be read, or nothing."""
     kinds = Counter[str]()
     for (_, suffix), count in counts.items():
@@ -101,7 +101,9 @@ def unreadable_note(counts: Mapping[tuple[Path, str], int], top: Path | None = N
     if not kinds:
         return ""
     listed = ", ".join(f"{count:,} {suffix}" for suffix, count in sorted(kinds.items()))
-    where, is_one = f" in {top}" if top else "", kinds.total() == 1
+    first, *others = sorted({folder for folder, _ in counts})
+    more = f" and {len(others):,} more folder{'s' * (len(others) > 1)}" if others else ""
+    where, is_one = f" in {first}{more}", kinds.total() == 1
     return (
         f"Cannot read {kinds.total():,} raw camera {'file' if is_one else 'files'}{where} "
         f"({listed}). To search {'it' if is_one else 'them'}, make MP4 or ProRes copies."

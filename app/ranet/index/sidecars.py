@@ -27,6 +27,8 @@ SETTLED_SECONDS = 3
 Owners = Mapping[str, Sequence[Path]]
 """Subtitle files, by the `owner_key` of their video."""
 
+_listings: dict[Path, tuple[float, tuple[str, ...]]] = {}
+
 
 def owner_key(video: Path) -> str:
     return _folded(video.stem)
@@ -84,16 +86,15 @@ def _owners(folder: Path, names: tuple[str, ...], nested: tuple[tuple[str, ...],
 
 
 def _names(folder: Path) -> tuple[str, ...]:
+    """List a folder, unless its time says that it has not changed."""
     try:
         changed, now = folder.stat().st_mtime, time.time()
-        return _listed(folder, changed if abs(now - changed) > SETTLED_SECONDS else now)
+        version = changed if abs(now - changed) > SETTLED_SECONDS else now
+        if folder not in _listings or _listings[folder][0] != version:
+            _listings[folder] = version, tuple(sorted(os.listdir(folder)))
+        return _listings[folder][1]
     except OSError:
         return ()
-
-
-@lru_cache(4096)
-def _listed(folder: Path, version: float) -> tuple[str, ...]:
-    return tuple(sorted(os.listdir(folder)))
 
 
 def _folded(name: str) -> str:

@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate
+from typing import TypeVar
 
 from feature_extractors.speech import Line
 from ranet.store.passages import TAIL_WORDS
 from ranet.store.spelling import Letters, compounds_of, words_of
-from ranet.store.words import Offers, WordStore
+from ranet.store.words import Offer, Offers, WordStore
 from ranet_core.records import Span
 
 NEAR_WORDS, NEAR_LIKENESS, NEAR_PASSAGES = 4, 0.8, 20
 """A phrase of so many words still counts where a transcription has it slightly wrong."""
 SCATTERED_SCORE = 0.5
 TOGETHER_SECONDS = 15
+AROUND_SECONDS = 120
+"""Of several phrases, the commoner ones are checked only this near to the rarest."""
 LEAD_SECONDS = 0.1
 
 _compounds = lru_cache(64)(compounds_of)  # Passages overlap.
@@ -28,6 +31,9 @@ class Hit:
     span: Span
     score: float
     text: str
+
+
+Timed = TypeVar("Timed", Hit, Offer)
 
 
 class _Passage:
@@ -100,21 +106,22 @@ class _Phrase:
             self._check = lambda passage: passage.scattered(each_word)
             self.offers = store.offers([[each] for each in compounds], videos)
 
-    def hits(self, video_id: str) -> list[Hit]:
+    def hits(self, video_id: str, around: Sequence[Offer]) -> list[Hit]:
         """Return its hits in one video, in order of time. Two tracks may hold the same line."""
         kept: list[Hit] = []
-        for hit in sorted(self._found(video_id), key=lambda hit: (-hit.score, hit.span)):
+        offers = _close_to(self.offers[video_id], around, AROUND_SECONDS)
+        for hit in sorted(self._found(video_id, offers), key=lambda hit: (-hit.score, hit.span)):
             at = bisect_left(kept, hit.span, key=lambda other: other.span)
             if not any(_overlap(hit, other) for other in kept[max(0, at - 1) : at + 1]):
                 kept.insert(at, hit)
         return kept
 
-    def _found(self, video_id: str) -> Iterator[Hit]:
-        for lines in self._store.passages(self.offers[video_id]):
+    def _found(self, video_id: str, offers: Iterable[Offer]) -> Iterator[Hit]:
+        for lines in self._store.passages(offers):
             yield from self._check(_Passage(video_id, lines, self._reach_words))
 
     def _is_said(self) -> bool:
-        return any(next(self._found(video_id), None) for video_id in self.offers)
+        return any(next(self._found(*each), None) for each in self.offers.items())
 
 
 def find_spoken(
@@ -128,22 +135,25 @@ def find_spoken(
     found: list[Hit] = []
     for video_id in videos:
         if all(video_id in phrase.offers for phrase in (first, *others)):
-            hits = first.hits(video_id)
+            rarest = min((phrase.offers[video_id] for phrase in (first, *others)), key=len)
+            hits = first.hits(video_id, rarest)
             for other in others:
-                hits = hits and list(_close_to(hits, other.hits(video_id)))
+                hits = hits and _close_to(hits, other.hits(video_id, rarest), TOGETHER_SECONDS)
             found += hits
             if len(found) >= limit and found[0].score in {1, SCATTERED_SCORE}:  # All score alike.
                 break
     return sorted(found, key=lambda hit: -hit.score)[:limit]
 
 
-def _close_to(hits: Iterable[Hit], others: Sequence[Hit]) -> Iterator[Hit]:
-    """Yield the hits that are near one of some others, which are in order of time."""
-    latest_ends = list(accumulate((other.span[1] for other in others), max))
-    for hit in hits:
-        count = bisect_left(others, hit.span[1] + TOGETHER_SECONDS, key=lambda o: o.span[0])
-        if count and latest_ends[count - 1] > hit.span[0] - TOGETHER_SECONDS:
-            yield hit
+def _close_to(some: Iterable[Timed], others: Iterable[Timed], seconds: float) -> list[Timed]:
+    spans = sorted(other.span for other in others)
+    latest_ends = list(accumulate((end for _, end in spans), max))
+
+    def is_close(start: float, end: float) -> bool:
+        count = bisect_left(spans, (end + seconds,))
+        return count > 0 and latest_ends[count - 1] > start - seconds
+
+    return [each for each in some if is_close(*each.span)]
 
 
 def _overlap(hit: Hit, other: Hit) -> bool:

@@ -89,20 +89,11 @@ CREATE TABLE unreadable (
 )
 
 
-def _index_lines_again(database: sqlite3.Connection) -> None:
-    """Fill the empty index. A drone's log has a line for each frame, so those are dropped first."""
-    tracks = database.execute("SELECT id, source = CAST('transcript' AS BLOB) FROM tracks")
-    query = "SELECT id, start_seconds, end_seconds, text FROM lines WHERE track = ? ORDER BY id"
-    for track, is_transcript in tracks.fetchall():
-        lines = {key: Line(*rest) for key, *rest in database.execute(query, (track,))}
-        data = set() if is_transcript else telemetry_among([n.text for n in lines.values()])
-        said = {key: line for key, line in lines.items() if line.text not in data}
-        database.executemany("DELETE FROM lines WHERE id = ?", zip(lines.keys() - said.keys()))
-        index_lines(database, list(said), list(said.values()))
-
-
 def _words_2(database: sqlite3.Connection) -> None:
-    """Passages name their compounds, and subtitles are to be read again."""
+    """Passages name their compounds, and subtitles are marked to be read again.
+
+    Telemetry goes at once, since a drone's has a line for each frame and would be slow to index.
+    """
     script = """
 ALTER TABLE tracks ADD COLUMN is_stale INTEGER NOT NULL DEFAULT 0;
 UPDATE tracks SET is_stale = source != CAST('transcript' AS BLOB);
@@ -111,7 +102,13 @@ CREATE VIRTUAL TABLE passages USING fts5(words, tokenize = ascii);
 CREATE VIRTUAL TABLE terms USING fts5vocab(passages, row);
 """
     run_script(database, script)
-    _index_lines_again(database)
+    query = "SELECT id, start_seconds, end_seconds, text FROM lines WHERE track = ? ORDER BY id"
+    for track, is_subtitles in database.execute("SELECT id, is_stale FROM tracks").fetchall():
+        lines = {key: Line(*rest) for key, *rest in database.execute(query, (track,))}
+        data = telemetry_among([line.text for line in lines.values()]) if is_subtitles else ()
+        said = {key: line for key, line in lines.items() if line.text not in data}
+        database.executemany("DELETE FROM lines WHERE id = ?", zip(lines.keys() - said.keys()))
+        index_lines(database, list(said), list(said.values()))
 
 
 WORDS: tuple[Migration, ...] = (

@@ -7,24 +7,34 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from feature_extractors.speech import Line
 from ranet.store.database import Database
 from ranet.store.formats import WORDS
 from ranet.store.passages import PASSAGE_LINES, TAIL_WORDS, index_lines, phrase_expression, unbroken
+from ranet_core.records import Span
 
 T = TypeVar("T")
 
 TRANSCRIPT, EMBEDDED, DONE = b"transcript", b"embedded", "done"
 LINE_COLUMNS = "start_seconds, end_seconds, text, lines.words"
 MATCHING = (
-    "SELECT video_id, lines.id FROM passages CROSS JOIN lines ON lines.id = passages.rowid "
-    "CROSS JOIN tracks ON tracks.id = track WHERE passages MATCH ?"
+    "SELECT video_id, lines.id, start_seconds, end_seconds FROM passages "
+    "CROSS JOIN lines ON lines.id = passages.rowid CROSS JOIN tracks ON tracks.id = track "
+    "WHERE passages MATCH ?"
 )
 
-Offers = Mapping[str, Sequence[int]]
-"""By video id, the ids of the lines at which a phrase may begin."""
+
+class Offer(NamedTuple):
+    """A line in which a phrase may begin."""
+
+    line_id: int
+    span: Span
+
+
+Offers = Mapping[str, Sequence[Offer]]
+"""By video id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +128,7 @@ class WordStore:
         with self._database.reading() as database:
             expression = " AND ".join(f"({phrase_expression(database, p)})" for p in phrases)
             rows = database.execute(MATCHING, (expression,))
-            return _by_video(row for row in rows if row[0] in video_ids)
+            return _by_video(_offers(rows, video_ids))
 
     def closest_offers(self, words: list[str], video_ids: Collection[str], limit: int) -> Offers:
         """Return the transcribed lines that share the most pairs of words with a phrase."""
@@ -126,12 +136,12 @@ class WordStore:
         with self._database.reading() as database:
             query = f"{MATCHING} AND lines.words != '[]' ORDER BY rank"
             rows = database.execute(query, (expression,))
-            return _by_video(islice((row for row in rows if row[0] in video_ids), limit))
+            return _by_video(islice(_offers(rows, video_ids), limit))
 
-    def passages(self, line_ids: Iterable[int]) -> Iterator[list[Line]]:
+    def passages(self, offers: Iterable[Offer]) -> Iterator[list[Line]]:
         """Yield each of some lines with those that follow it."""
         with self._database.reading() as database:
-            for key in line_ids:
+            for key, _ in offers:
                 following = database.execute(
                     f"SELECT {LINE_COLUMNS} FROM lines WHERE id >= :id AND track = "
                     f"(SELECT track FROM lines WHERE id = :id) ORDER BY id LIMIT {PASSAGE_LINES}",
@@ -162,6 +172,12 @@ def _take_last(database: sqlite3.Connection, track: int, count: int) -> list[Lin
 
 def _line(start: float, end: float, text: str, words: str) -> Line:
     return Line(start, end, text, () if words == "[]" else tuple(map(tuple, json.loads(words))))
+
+
+def _offers(rows: sqlite3.Cursor, video_ids: Collection[str]) -> Iterator[tuple[str, Offer]]:
+    return (
+        (video, Offer(key, (start, end))) for video, key, start, end in rows if video in video_ids
+    )
 
 
 def _by_video(rows: Iterable[tuple[str, T]]) -> dict[str, list[T]]:

@@ -22,6 +22,8 @@ def test_a_folder_is_queued_searched_and_resumed(qtbot, warm_home, open_window, 
     for name, times in (("a.mp4", (2, 7)), ("b.mp4", (30, 20))):
         write_video(folder / name, [still(at) for at in times for _ in range(4)], rate=1)
     (folder / "c.mp4").write_text("not a video")
+    (folder / "a.srt").write_text("not subtitles")
+    (folder / "d.braw").write_text("raw")
 
     def states():
         return [each.state for each in window.state.listing.videos]
@@ -40,6 +42,9 @@ def test_a_folder_is_queued_searched_and_resumed(qtbot, warm_home, open_window, 
     qtbot.waitUntil(lambda: states() == ["ready", "ready", "failed"], timeout=PATIENCE)
     window.results.library.table.selectRow(2)
     assert "not a video" in window.results.library.why.text()
+    window.results.library.table.selectRow(0)
+    assert "a.srt: it is not SRT" in window.results.library.why.text()
+    assert "(1 .braw)" in window.results.library.notes.text()
 
     window.query_bar.main.ask("a cat")
     best, state = answered(qtbot, window), window.state

@@ -55,6 +55,9 @@ films/Trash/landfill.mp4
 Render Files/final.mov
 Preview/trailer.mp4
 Cache/geocaching.mp4
+lessons/nginx.mp4
+lessons/nginx proxy.mp4
+lessons/sub/nginx.mp4
 """
 
 

@@ -254,7 +254,25 @@ def test_an_embedded_line_that_is_not_utf_8_is_kept_and_counted(tmp_path):
     video = write_subtitled(tmp_path / "a.mkv", in_turn(b"Caf\xe9 time", b"Tea time"))
     (track,) = read_embedded(video, read_info(video))
     assert starts(track) == [(0, "Caf\ufffd time"), (2, "Tea time")]
-    assert track.problem.endswith("a.mkv: letters that are not UTF-8 are missing from 1 line.")
+    assert track.problem.endswith("not UTF-8 are missing from 1 line.")
+
+
+def test_closed_captions_roll_up(tmp_path):
+    def sample(text):
+        data = b"\x14\x26\x14\x2d\x14\x70" + text  # Three rows roll up, and the last is written.
+        odd = [byte | (byte.bit_count() + 1) % 2 << 7 for byte in data]
+        return b"".join(bytes([0xFC, *odd[at : at + 2]]) for at in range(0, len(odd), 2))
+
+    cues = [(start + 1, end + 1, sample(t)) for start, end, t in in_turn(b"OPEN", b"IT", b"SLOWLY")]
+    video = write_subtitled(tmp_path / "a.mov", cues, "eia_608")
+    (track,) = read_embedded(video, read_info(video))
+    assert starts(track) == [(1, "OPEN"), (3, "IT"), (5, "SLOWLY")]
+
+
+def test_a_track_in_an_unknown_format_gets_a_message(tmp_path):
+    video = write_subtitled(tmp_path / "a.ts", in_turn(b"\x10" + bytes(46)), "dvb_teletext")
+    (track,) = read_embedded(video, read_info(video))
+    assert track.problem.startswith(f"Cannot read subtitle track 1 of {video}.")
 
 
 def test_text_in_an_mp4_may_be_utf_16_and_highlighted(tmp_path):
