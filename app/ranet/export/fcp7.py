@@ -25,7 +25,9 @@ def write(timeline: Timeline, for_premiere: bool = False) -> str:
     _timecode(sequence, smpte, 0)
     streams = _add(sequence, "media")
     video, audio = _add(streams, "video"), _add(streams, "audio", numOutputChannels=2)
-    _picture(_add(video, "format"), timeline.picture, smpte)
+    codec = _add(_picture(_add(video, "format"), timeline.picture, smpte), "codec")
+    maker = _add(codec, "appspecificdata", appname="Final Cut Pro", appmanufacturer="Apple Inc.")
+    _add(maker, "data", qtcodec="")  # Both editors write this, even where it names no codec.
     _add(_add(audio, "format"), "samplecharacteristics", depth=16, samplerate=SOUND_RATE)
     outputs = _add(audio, "outputs")
     for side in (1, 2):
@@ -152,10 +154,10 @@ def _fit(clip: xml.Element, media: Media, frame: StoredPicture) -> None:
         _fill(parameter, valuemin=least, valuemax=f"{most:g}", value=f"{value:g}")
 
 
-def _picture(parent: xml.Element, picture: StoredPicture, smpte: Smpte) -> None:
+def _picture(parent: xml.Element, picture: StoredPicture, smpte: Smpte) -> xml.Element:
     _rate(element := _add(parent, "samplecharacteristics"), smpte)
     _fill(element, width=picture.width_pixels, height=picture.height_pixels, **_pixels(picture))
-    _fill(element, fielddominance=picture.field_order.replace("progressive", "none"))
+    return _fill(element, fielddominance=picture.field_order.replace("progressive", "none"))
 
 
 def _pixels(picture: StoredPicture) -> dict[str, str]:

@@ -70,9 +70,10 @@ class Cut:
         return range(first, max(first + 1, min(round(self.moment.end_seconds * rate), total)))
 
     def length(self, rate: Fraction) -> int:
-        """Count the whole frames at a timeline's rate that the video's own frames fill."""
+        """Count a timeline's frames for a cut that starts on one of the video's own frames."""
         own = self.media.smpte.rate
-        return max(1, int(len(self.frames(own)) * rate / own))
+        left = self.media.frames(own) - self.frames(own).start
+        return max(1, min(len(self.frames(rate)), int(left * rate / own)))
 
 
 @dataclass(frozen=True, slots=True)

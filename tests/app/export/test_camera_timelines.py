@@ -193,9 +193,9 @@ def test_a_chosen_rate(export, tmp_path):
     conformed = [[c.attrib for c in clip.iter("conform-rate")] for clip in tree.iter("asset-clip")]
     fixed = {"scaleEnabled": "0"}
     assert conformed == [[], *([fixed | {"srcFrameRate": r}] for r in ("50", "23.98")), [fixed]]
-    assert [25 * seconds(clip, "offset") for clip in tree.iter("asset-clip")] == [0, 15, 30, 44]
+    assert [25 * seconds(clip, "offset") for clip in tree.iter("asset-clip")] == [0, 15, 30, 45]
     duration = export("otio", *videos, rate="25").duration()
-    assert (duration.value, duration.rate) == (59, 25)
+    assert (duration.value, duration.rate) == (60, 25)
     for rate in ("29.97", 29.97, 30 * NTSC, "30000/1001"):
         assert texts(export("xml", videos[0], rate=rate), "sequence/rate/*") == ["30", "TRUE"]
     assert [e.source_out for e in export("edl", *videos[:2], rate=25)] == ["00:00:00:20"] * 2
