@@ -21,8 +21,8 @@ BROKEN_TIMING = re.compile(r"\d:\w.*->|->.*\d:\d")
 VTT_BLOCK = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b(?:\n?(?!.*-->).+)*")
 
 HTML_TAG = (
-    r"(?i:</? ?(?:[ibus]|em|strong|font|span|p|div|ruby|c|v|lang)(?:\.[^\s<>]*)?"
-    r"(?:\s[^<>]*=[^<>]*)? ?>|<(?:v|lang)[. ][^<>]*>|<r[tp]>[^<>]*(?:</r[tp]>)?)"
+    r"</? ?(?:(?i:[ibu]|font)|em|strong|span|div|ruby|lang|[scpv])(?:\.[^\s<>]*)?"
+    r"(?:\s[^<>]*=[^<>]*)? ?>|<(?:v|lang)[. ][^<>]*>|<r[tp]>[^<>]*(?:</r[tp]>)?"
 )
 WORD_TIME = r"<\d+:[\d:.,]+>|\{(?:\\[kK][fo]?\d+)+\}"
 TEXT_TAG = rf"{HTML_TAG}|\{{(?:\\|[a-zA-Z]:)[^{{}}]*\}}"
@@ -66,7 +66,7 @@ def parse_cues(text: str, frame_rate: float) -> tuple[list[Cue], int]:
     """
     text = re.sub("[\ufeff\x1a]", "", text).strip()  # Joined files have marks at their seams.
     is_vtt = text.startswith("WEBVTT")
-    is_ass = re.search(r"(?im)^\s*\[(?:script info|events)\]\s*$", text)
+    is_ass = re.search(r"(?im)^ *(?:\[script info\] *$|dialogue:.*,\d+:\d\d:\d\d)", text)
     found = list(_ass(text) if is_ass else _srt_or_vtt(text, is_vtt, frame_rate))
     if text and not (found or is_vtt or is_ass):
         return _other_format(text, frame_rate), 0
@@ -105,17 +105,18 @@ def _srt_or_vtt(text: str, is_vtt: bool, frame_rate: float) -> Iterator[Cue | No
 def _heads(lines: list[str]) -> Iterator[tuple[int, re.Match[str] | None]]:
     """Yield the lines that give a cue's times, as against those that only mention times."""
     latest = 0
-    for index, line in enumerate(lines):
+    for index, (further, above, line) in enumerate(
+        zip(lines, lines[1:], lines[2:], strict=False), 2
+    ):
         timing = TIMING.match(line) or ARROWLESS_TIMING.match(line)
-        if (timing or "->" in line) and index != latest + 1:
-            above = lines[index - 1].strip()
-            is_plain = timing and SETTINGS.fullmatch(timing[3]) and len(timing[1]) > len("00:00")
-            is_in_place = (timing or BROKEN_TIMING.search(line)) and (
-                above.isdecimal() or not above
-            )
-            is_numbered = "-->" in line and above.isdecimal() and not lines[index - 2].strip()
-            if is_plain or is_in_place or is_numbered:
-                yield (latest := index), timing
+        is_plain = timing and SETTINGS.fullmatch(timing[3]) and len(timing[1]) > len("00:00")
+        is_numbered, is_first = above.strip().isdecimal(), not above.strip()
+        is_in_place = (is_numbered or is_first) and (timing or BROKEN_TIMING.search(line))
+        is_due = (
+            is_numbered and not further.strip() and ("-->" in line or re.match(FULL_TIME, line))
+        )
+        if (is_plain or is_in_place or is_due) and index != latest + 1:
+            yield (latest := index), timing
 
 
 def _ass(text: str) -> Iterator[Cue | None]:
@@ -145,9 +146,10 @@ def _other_format(text: str, frame_rate: float) -> list[Cue]:
                 file = pysubs2.SSAFile.from_string(text, fps=frame_rate)
     except (pysubs2.Pysubs2Error, LookupError, TypeError, SyntaxError) as error:
         raise ValueError from error
-    if not file.events:
+    cues = [ass_cue(each.start / 1000, each.end / 1000, each.text, "") for each in file]
+    if not any(cue.rows for cue in cues):
         raise ValueError
-    return [ass_cue(each.start / 1000, each.end / 1000, each.text, "") for each in file]
+    return cues
 
 
 def _without_markup(text: str, tag: str) -> tuple[list[str], str]:

@@ -10,19 +10,19 @@ REPEATS = 3
 
 # These patterns see every digit as 0.
 ZEROS = str.maketrans("123456789", "0" * 9)
-RAW = re.compile(r"G[PNLAB](?:RMC|GGA|GSA|GSV|VTG|GLL|ZDA),|(?i:gsensor)|[\0-\x08\x0e-\x1a]")
+RAW = re.compile(r"G[PNLAB](?:RMC|GGA|GSA|GSV|VTG|GLL|ZDA),|(?i:gsensor\w*,)|[\0-\x08\x0e-\x1a]")
 """A satellite receiver's sentences, a dashcam's motion sensor, or data that is not text at all."""
 SETTING = re.compile(
-    r"(?i)\b(?:gps|home|barometer|iso|shutter|ss|fnum|f-num|ev|lat|lon|latitude|longt?itude|"
+    r"(?i)\b(?:gps|home|barometer|iso|shutter|ss|f|fnum|f-num|ev|lat|lon|latitude|longt?itude|"
     r"altitude|\w+_alt|\w+cnt|difftime|[hv]\.s|\w\.pry|yaw|pitch|roll)\W{1,4}(?:[nsew]\W*)?0"
 )
 FIELD = re.compile(r"[^\W\d] ?[:=(] ?[-+]?0")
-DATE, TIME = r"0{4}[-./]00?[-./]00?|00?[-./] ?00?[-./] ?00(?:00)?", r"00?:00[:;]00"
-CALENDAR = re.compile(
-    r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*"
-    r"|(?<![a-z])(?:[ap]m|utc|gmt|t|z)(?![a-z])|[年月日]"
+DATE = re.compile(
+    r"(?i)0{4}[-./年]00?[-./月]00?|00?[-./] ?00?[-./] ?00|"
+    r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-. ]+(?:00?,? )?0{4}"
 )
-MEASURE = re.compile(rf"(?i){DATE}|{TIME}|0\.0{{4}}|0 ?(?:km/?h|mph|m/s)")
+TIME, COORDINATE = re.compile(r"0:00(?:[:;]00| ?[APap][Mm])"), re.compile(r"0\.0{4}")
+MEASURES = DATE, TIME, COORDINATE, re.compile(r"(?i)0 ?(?:km/?h|mph|m/s)")
 SENTENCE = re.compile(r"(?i:\b(?:the|and|is|was|are|we|you|it|from|with|to) )|[a-z]{2}[.?!]$")
 PROSE = re.compile(r"(?:\b[^\W\d_][^\W\d_A-Z']+(?:'\w+)?,? ){3}[^\W\d_]{2}|[^\W\d_\0-\u0dff]{6}")
 """Four plain words in a row, or as much in a script that has no spaces."""
@@ -54,18 +54,19 @@ def _is_reading(text: str) -> bool:
     """Tell whether one line alone shows what it is."""
     if RAW.search(text):
         return True
-    if not any(map(str.isalpha, CALENDAR.sub("", text))):
-        has_year = CALENDAR.search(text) and "0000" in text and _numbers(text) > 1
-        return bool(has_year or MEASURE.search(text))
-    has_fields = len(SETTING.findall(text)) >= 3 or len(FIELD.findall(text)) >= 6
-    return has_fields and not (SENTENCE.search(text) or PROSE.search(text))
+    fields = len(FIELD.findall(text))
+    has_fields = len(SETTING.findall(text)) + bool(fields) >= 4 or fields >= 6
+    has_stamp = DATE.search(text) and TIME.search(text)
+    has_place = len(COORDINATE.findall(text)) >= 2
+    is_data = has_fields or has_stamp or has_place
+    return bool(is_data and not (SENTENCE.search(text) or PROSE.search(text)))
 
 
 def _is_mostly_numbers(text: str) -> bool:
     if SENTENCE.search(text):
         return False
-    numbers, words = _numbers(text), len(re.findall(r"[^\W\d_]{3,}", text))
-    if MEASURE.search(text):
+    numbers, words = (len(re.findall(each, text)) for each in ("0+", r"[^\W\d_]{3,}"))
+    if any(measure.search(text) for measure in MEASURES):
         return numbers >= (max(6, words) if PROSE.search(text) else words)
     has_units = len(FIELD.findall(text)) + len(re.findall(r"0\.0|0[^\W\d_]|0[%°]", text)) >= 3
     return has_units and numbers >= words and not PROSE.search(text)
@@ -75,7 +76,3 @@ def _is_remark(text: str, repeats: int) -> bool:
     """Among readings, tell what a person has added from a status such as "No GPS signal"."""
     is_sentence = SENTENCE.search(text) or PROSE.search(text)
     return repeats < REPEATS and bool(is_sentence or not re.search(r"0|GPS", text))
-
-
-def _numbers(text: str) -> int:
-    return len(re.findall("0+", text))

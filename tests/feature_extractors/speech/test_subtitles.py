@@ -128,11 +128,13 @@ def test_rolling_captions_count_once(said, cues, expected):
         ["5, 6, 7, 8"] * 4,
         ["Set ISO 100, shutter 1/60 and EV 0 for this shot."],
         ["ISO: 100, shutter: 1/60, EV: 0", "That is all you need.", "Now go outside."],
+        ["March 12, 1999"],
+        ["3.14159", "ISO 100, shutter 60, EV 0"],
         ["On 2024-01-01 at 10:00:00 we left"],
         [f"Lap {n} took 1:0{n}.5 at 18{n} km/h, says the timing screen" for n in range(4)],
         [f"Lane {n}: 45.2{n}" for n in range(4)],
         [f"{n} times 12 is {12 * n}" for n in range(4)],
-        ["<John> Is x < 3 and y > 2?", "{laughs} <Bob and Sue> R&D"],
+        ["<John> Is x < 3 and y > 2?", "{laughs} <Bob and Sue> R&D", "<Lang Lang> <V>"],
         ["It rang\n10:15:00.25 until 10:45:00.50", "10:15:00,000 --> 10:45:00,000", "A --> B"],
         ["Lunch is\n12:15 --> 12:45"],
     ],
@@ -159,6 +161,7 @@ TELEMETRY = [
     "MAR 12 2004\n10:15:0# AM",
     "Dienstag, 12. Oktober 2004 10:15:0#",
     "2004年3月12日 10:15:0#",
+    "MAR 12 2004",
     "00:00:0#:00",
     "\x01\x02\x7f#",
 ]
@@ -204,9 +207,10 @@ ASS = "[Script Info]\n[V4+ Styles]\nFormat: Name, Fontname\n[Events]\nFormat: St
         ASS + "Dialogue: 0:00:02.00,0:00:03.00,{\\p1}m 0 0 l 9 9{\\p0}Yes,\\N{note}<John>\n",
         "WEBVTT\n\nNOTE\nnot said\n\nfirst\n00:02.000 --> 00:03.000\n<c.red>Yes,</c> &lt;John&gt;",
         "00:00:02,000 --> 00:00:03,000 {\\an8}<I>Yes,</I><br><John>",
+        "Dialogue: 0,0:00:02.00,0:00:03.00,Default,,0,0,0,,Yes, <John>",
         "{50}{75}Yes,|<John>",
     ],
-    ids=["ass", "vtt", "srt", "microdvd"],
+    ids=["ass", "vtt", "srt", "headless ass", "microdvd"],
 )
 def test_markup_is_not_said(beside, text):
     assert starts(beside(text)) == [(2, "Yes, <John>")]
@@ -216,6 +220,7 @@ def test_markup_is_not_said(beside, text):
     "text",
     [
         "1\n00:00:02,000 --> 00:00:03,000\nkept\n\n2\n00:00:0x,000 --> soon\nlost\n",
+        "1\n00:00:02,000 --> 00:00:03,000\nkept\n\n2\n00:00:05,000\nlost\n",
         "1\n??? --> ???\nlost\n\n2\n00:00:02,000 --> 00:00:03,000\nkept\n",
         ASS + "Dialogue: 0:00:02.00,0:00:03.00,kept\nDialogue: soon,0:00:05.00,lost\n",
     ],
