@@ -4,12 +4,11 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from feature_extractors.video.container import cannot_open
+from feature_extractors.video.container import cannot_open, reading
 from ranet_core import RanetError
 from ranet_core import fingerprint as sampling
 from ranet_core.progress import OnProgress, Progress
@@ -67,7 +66,7 @@ class KnownFile:
     @staticmethod
     def read(path: Path) -> "KnownFile":
         """Take a file's sample, which is quick whatever its size."""
-        with _reading(path):
+        with reading(path):
             status = path.stat()
             if not stat.S_ISREG(status.st_mode):
                 raise cannot_open(path, "it is not a file. Choose a video file.")
@@ -84,7 +83,7 @@ class KnownFile:
 
     def check_unmodified(self) -> None:
         """Call this after reading the file, since what was read may otherwise be a mixture."""
-        with _reading(self.path):
+        with reading(self.path):
             if not self.stamp.has_size_and_time_of(Stamp.of(self.path.stat())):
                 raise changed_while_read(self.path)
 
@@ -148,14 +147,6 @@ def changed_while_read(path: Path) -> RanetError:
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
-    with _reading(path), path.open("rb") as file:
+    with reading(path), path.open("rb") as file:
         while block := file.read(BLOCK_BYTES):
             yield block
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise cannot_open(path, f"{error.strerror}.") from error

@@ -79,7 +79,10 @@ class Transcriber:
 
 def _mono(blocks: Iterable[NDArray[np.int16]], samples: int) -> Iterator[Sound]:
     for block in blocks if samples > 0 else ():
-        yield block.mean(axis=1, dtype=np.float32) / 32768
+        left, right = block.T.astype(np.float32) / 65536
+        # A miswired microphone gives two sides that would cancel each other.
+        is_inverted = left @ right < -0.45 * (left @ left + right @ right)
+        yield left - right if is_inverted else left + right
         if (samples := samples - len(block)) <= 0:
             return
 

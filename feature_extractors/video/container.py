@@ -3,8 +3,7 @@
 import errno
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice, pairwise
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -18,12 +17,22 @@ TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 PLAYLIST_FORMATS = {"concat", "dash", "hls", "imf", "rtp", "rtsp", "sdp"}
 MAX_PIXELS = 16384 * 9216
 MAX_HOURS = 100
-CLOCK_SAMPLES = 64
-CLOCK_RESET_SECONDS = 1.0
+STILLS = Disposition.still_image | Disposition.timed_thumbnails
+STILLS_SHARE = 0.1
+"""A track with fewer frames than this share of another's holds stills, as in a motion photo."""
 
 
 def cannot_open(path: Path, cause: str) -> RanetError:
     return RanetError(f"Cannot open {path}: {cause}")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Give the system's errors a message that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise cannot_open(path, f"{error.strerror}.") from error
 
 
 def open_container(path: Path) -> InputContainer:
@@ -49,7 +58,7 @@ def open_container(path: Path) -> InputContainer:
 
 
 def main_video_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    """Return the video stream that is marked as the default, or else the largest. No cover art."""
+    """Return the moving stream that is marked as the default, or else the largest."""
     if container.format.name in TEXT_FORMATS:
         raise cannot_open(path, "it is not a video. Choose a video file.")
     streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
@@ -57,9 +66,14 @@ def main_video_stream(container: InputContainer, path: Path) -> av.VideoStream:
         raise cannot_open(path, "it has no video stream. Choose a video file.")
     if not (decodable := [stream for stream in streams if stream.codec_context]):
         raise cannot_open(path, "its video codec is not supported. Convert it to H.264.")
-    stream = max(
-        decodable, key=lambda s: (bool(s.disposition & Disposition.default), s.width * s.height)
-    )
+    most = max(map(_frame_count, decodable))
+
+    def merit(stream: av.VideoStream) -> tuple[bool, bool, int]:
+        is_still = stream.disposition & STILLS or 0 < _frame_count(stream) < STILLS_SHARE * most
+        is_default = bool(stream.disposition & Disposition.default)
+        return not is_still, is_default, stream.width * stream.height
+
+    stream = max(decodable, key=merit)
     if stream.width * stream.height > MAX_PIXELS:
         raise cannot_open(path, "its picture is larger than 16384 x 9216. Scale it down.")
     return stream
@@ -75,22 +89,15 @@ def read_packets(container: InputContainer, streams: Sequence[Stream]) -> Iterat
             raise cannot_open(Path(container.name), f"{error.strerror}.") from error
 
 
+def _frame_count(stream: av.VideoStream) -> int:
+    """Return 0 where the header does not say. Matroska says so only in tags."""
+    tagged = stream.metadata.get("NUMBER_OF_FRAMES", "")
+    return stream.frames or (int(tagged) if tagged.isdecimal() else 0)
+
+
 def check_length(path: Path, seconds: float) -> None:
     if seconds > MAX_HOURS * 3600:
         raise cannot_open(path, f"it is longer than {MAX_HOURS} hours. Split it.")
-
-
-def has_steady_clock(path: Path) -> bool:
-    """Tell whether times rise through a transport stream. In joined recordings they do not."""
-    with open_container(path) as container:
-        stream, times = main_video_stream(container, path), []
-        size_bytes = path.stat().st_size
-        for offset in range(0, size_bytes, size_bytes // CLOCK_SAMPLES + 1):
-            with suppress(av.FFmpegError):
-                container.seek(offset, unsupported_byte_offset=True)
-                stamped = (p.pts for p in container.demux(stream) if p.pts is not None)
-                times += [float(pts * (stream.time_base or 0)) for pts in islice(stamped, 1)]
-    return all(after > before - CLOCK_RESET_SECONDS for before, after in pairwise(times))
 
 
 def _why_unreadable(path: Path) -> str:

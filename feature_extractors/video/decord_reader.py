@@ -33,7 +33,7 @@ class DecordReader(VideoReader):
             ) from error
         self._decord = decord
         super().__init__(path)
-        self._deinterlaces = False
+        self.deinterlaces = False
 
     def frames(self, start_seconds: float = 0, only: SampleGrid | None = None) -> Iterator[Frame]:
         """Read straight through from the first frame, since decord seeks unreliably."""
@@ -51,7 +51,7 @@ class DecordReader(VideoReader):
             yield shown
 
     def _checked(self, ours: Frame, picture: Picture) -> Frame:
-        if self.damaged_packets or picture.shape[1::-1] != ours.size:
+        if self.is_damaged or picture.shape[1::-1] != ours.size:
             raise self._refusal()
         small = cv2.resize(picture, CHECK_SIZE, interpolation=cv2.INTER_AREA)
         expected = cv2.resize(ours.rgb(), CHECK_SIZE, interpolation=cv2.INTER_AREA)

@@ -55,8 +55,16 @@ class VideoInfo:
     sound_tracks: tuple[SoundTrack, ...]
     camera: CameraTags
     is_plain: bool
-    """It needs no turning, stretching, deinterlacing or tone mapping, its frame rate is even, and
-    it is the file's only video stream."""
+    """It needs no turning, stretching, deinterlacing or care with its colours, its frames come
+    evenly, and it is the file's only video stream."""
+
+    @property
+    def sound_choices(self) -> list[int | None]:
+        """The tracks that can be played, the expected sound first. None is a mix of several."""
+        tracks = self.sound_tracks
+        heard = [number for number, track in enumerate(tracks) if track.is_heard]
+        others = [n for n, track in enumerate(tracks) if track.is_decodable and not track.is_heard]
+        return [*([None] if len(heard) > 1 else []), *heard, *others]
 
     @property
     def timecode(self) -> str:

@@ -23,7 +23,7 @@ class KeyframeReader(VideoReader):
     def are_dense(self) -> bool:
         """Tell whether the video begins with a keyframe about every second, or more often."""
         # Elsewhere a packet may be half of a frame, or have no time of its own.
-        is_whole = self._stream.codec_context.codec.intra_only or self._can_skip
+        is_whole = self._decoder.codec.intra_only or self._can_skip
         if not (is_whole and self.can_seek):
             return False
         self._rewind()
@@ -56,12 +56,12 @@ class KeyframeReader(VideoReader):
             yield from filter(None, takewhile(bool, map(self._decoded_alone, chosen)))
 
     def _decoded_alone(self, packet: av.Packet) -> Frame | None:
-        decoder = self._stream.codec_context
+        decoder = self._decoder
         decoder.flush_buffers()
         with suppress(av.FFmpegError):
             return next(self._timed(chain(decoder.decode(packet), decoder.decode(None))), None)
         return None
 
     def _seconds(self, packet: av.Packet) -> float:
-        ticks = (packet.pts or 0) * (self._stream.time_base or 0)
+        ticks = (packet.pts or 0) * packet.time_base
         return round(float(ticks) - self._origin_seconds, 6)

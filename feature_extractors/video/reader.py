@@ -1,33 +1,32 @@
 """Reading a video's frames with their true times, from the start or from any point."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import av
 
-from feature_extractors.video.container import (
-    CLOCK_RESET_SECONDS,
-    cannot_open,
-    check_length,
-    has_steady_clock,
-    main_video_stream,
-    open_container,
-)
+from feature_extractors.video import colour, probing
+from feature_extractors.video.container import cannot_open, check_length
+from feature_extractors.video.cut_short import is_cut_short
 from feature_extractors.video.deinterlacing import deinterlaced
+from feature_extractors.video.demuxer import Demuxer
 from feature_extractors.video.frame import Frame, has_mirror
-from feature_extractors.video.info import StoredPicture, VideoInfo
+from feature_extractors.video.info import VideoInfo
 from feature_extractors.video.sampling import TIME_TOLERANCE_SECONDS, SampleGrid, mark_sampled
-from feature_extractors.video.sound import sound_tracks
-from feature_extractors.video.tags import read_tags
 
 DECODER_THREADS = min(8, os.cpu_count() or 1)
 # These decoders can be told, packet by packet, to skip a frame that no other frame refers to.
 SKIPPING_CODECS = {"h264", "hevc", "mpeg2video"}
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+"""FFmpeg's own decoders pass over a WebM file's alpha."""
+ORDER_PACKETS = 16
+RESET_SECONDS = 1.0
 
 
 class VideoReader:
@@ -41,11 +40,15 @@ class VideoReader:
         self.end_seconds = 0.0
         """The end of the latest frame decoded: after the last frame, the true duration."""
         self.damaged_packets = 0
-        self._origin_seconds = 0.0
+        self.deinterlaces = True
+        self.is_in_decode_order = False
+        """Its stamps say when each frame is decoded, and not when it is shown."""
+        self._first_stamp_seconds = self._origin_seconds = 0.0
         self._decoder_options: dict[str, str] = {}
-        self._is_mirrored = self._deinterlaces = False
-        self._open()
+        self._is_mirrored = self._has_alpha = self._has_ended = False
+        self._demuxer = Demuxer(self.path)
         try:
+            self._set_up_decoder()
             self.info = self._probe()
         except BaseException:
             self.close()
@@ -58,16 +61,26 @@ class VideoReader:
         self.close()
 
     def close(self) -> None:
-        self._container.close()
+        self._demuxer.close()
 
-    @cached_property
+    @property
     def can_seek(self) -> bool:
-        """False where the packets' times are not the video's, so everything must be decoded."""
-        return self.info.container not in {"mpegts", "mpeg"} or has_steady_clock(self.path)
+        """False where no time can be found without decoding all that comes before it."""
+        return self._demuxer.can_seek
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether anything has been passed over so far."""
+        return bool(self.damaged_packets or self._demuxer.is_damaged)
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the frames have run out before the file says that they should."""
+        return self._has_ended and self._ends_early
 
     def decode_for_small_pictures(self) -> None:
         """From now on, leave out smoothing that shrinking an HD picture would undo anyway."""
-        self._deinterlaces = False
+        self.deinterlaces = False
         if (
             self.info.codec == "h264"
             and min(self.info.width_pixels, self.info.height_pixels) >= 720
@@ -80,15 +93,14 @@ class VideoReader:
 
         With `only`, frames that the grid does not sample may be left out, which saves decoding.
         """
-        frames = self._seek(start_seconds, only if self._can_skip and self.can_seek else None)
-        shown = next(frames, None)
-        for frame in frames:
-            if frame.time_seconds > start_seconds + TIME_TOLERANCE_SECONDS:
-                frames = chain([frame], frames)
-                break
-            shown = frame
-        frames = chain([shown] if shown else [], frames)
-        for frame in deinterlaced(frames) if self._deinterlaces else frames:
+        decoded = self._seek(start_seconds, only if self._can_skip and self.can_seek else None)
+        frames = (
+            frame if following else self._held_to_the_end(frame)
+            for frame, following in pairwise(chain(decoded, [None]))
+            if frame
+            and (not following or following.time_seconds > start_seconds + TIME_TOLERANCE_SECONDS)
+        )
+        for frame in deinterlaced(frames) if self.deinterlaces else frames:
             self.end_seconds = frame.time_seconds + frame.duration_seconds
             yield frame
 
@@ -108,83 +120,61 @@ class VideoReader:
             pass
         return self.end_seconds
 
-    def _open(self) -> None:
-        self._container = open_container(self.path)
-        try:
-            self._stream = main_video_stream(self._container, self.path)
-        except BaseException:
-            self.close()
-            raise
-        self._stream.thread_type = "AUTO"
-        self._stream.thread_count = self._threads
-        self._stream.codec_context.options = dict(self._decoder_options)
-        self._is_avi = self._container.format.name == "avi"
+    @cached_property
+    def _ends_early(self) -> bool:
+        return is_cut_short(self._demuxer)
+
+    @cached_property
+    def _frame_rate(self) -> Fraction:
+        return probing.frame_rate(self._demuxer)
+
+    def _set_up_decoder(self) -> None:
+        stream = self._demuxer.picture
+        self._decoder = stream.codec_context
+        tags = {name.lower(): value for name, value in stream.metadata.items()}
+        if tags.get("alpha_mode") == "1" and stream.name in ALPHA_DECODERS:
+            self._decoder = cast(
+                av.VideoCodecContext, av.Codec(ALPHA_DECODERS[stream.name or ""]).create()
+            )
+        self._decoder.thread_type = "AUTO"
+        self._decoder.thread_count = self._threads
+        self._decoder.options = dict(self._decoder_options)
 
     def _probe(self) -> VideoInfo:
-        first = next(self._timed(self._decoded(None)), None)
-        if first is None:
+        packets, is_reordered = self._packets(), self._decoder.has_b_frames
+        head = list(islice(packets, ORDER_PACKETS if is_reordered else 1))
+        decoded = self._decoded(None, chain(head, packets))
+        if (coded := next(decoded, None)) is None:
             raise cannot_open(self.path, "none of its frames can be decoded.")
-        self._origin_seconds = first.time_seconds
-        self._is_mirrored, self._deinterlaces = (
-            has_mirror(first.coded),
-            first.coded.interlaced_frame,
-        )
-        duration_seconds = max(self._stated_duration(), first.duration_seconds)
-        check_length(self.path, duration_seconds)
-        codec = self._stream.codec_context.codec.canonical_name
-        # Skipping upsets AVI's times, and could drop one field of an interlaced frame.
-        self._can_skip = codec in SKIPPING_CODECS and not (
-            self._is_avi or first.coded.interlaced_frame
-        )
-        sounds = self._container.streams.audio
-        sound_starts = [float((s.start_time or 0) * (s.time_base or 0)) for s in sounds]
-        return VideoInfo(
-            *first.size,
-            stored=StoredPicture(
-                first.coded.width,
-                first.coded.height,
-                Fraction(self._stream.sample_aspect_ratio or 1),
-                round(first.coded.rotation / 90) % 4 * 90,
-                self._is_mirrored,
-                ("lower" if self._stream.codec_context.field_order in {3, 5} else "upper")
-                if self._deinterlaces
-                else "progressive",
-            ),
-            duration_seconds=duration_seconds,
-            frame_rate=self._frame_rate(),
-            origin_seconds=first.time_seconds,
-            lead_seconds=max(0, first.time_seconds - min(sound_starts, default=first.time_seconds)),
-            container=self._container.format.name,
-            codec=codec,
-            sound_tracks=sound_tracks(self._container),
-            camera=read_tags(self._container, self._stream),
-            is_plain=first.size == (first.coded.width, first.coded.height)
-            and not (
-                first.coded.rotation or self._is_mirrored or self._deinterlaces or first.is_hdr
+        # Where the packets' stamps rise, those of the frames must too.
+        self.is_in_decode_order = self._demuxer.container.format.name == "avi" or (
+            is_reordered
+            and _rises(packet.pts for packet in head)
+            and (
+                self._demuxer.is_raw
+                or not _rises(f.pts for f in chain([coded], islice(decoded, ORDER_PACKETS)))
             )
-            and abs((self._stream.average_rate or 0) / self._frame_rate() - 1) < 0.01
-            and len(self._container.streams.video) == 1,
         )
-
-    def _frame_rate(self) -> Fraction:
-        return Fraction(self._stream.guessed_rate or self._stream.average_rate or 25)
-
-    def _stated_duration(self) -> float:
-        stream, container = self._stream, self._container
-        tick = float(stream.time_base or 0)
-        if stream.duration:
-            return stream.duration * tick
-        if container.duration:  # Matroska counts it from zero, not from the first frame.
-            offset = self._origin_seconds if "matroska" in container.format.name else 0
-            return container.duration / av.time_base - offset
-        self._rewind()
-        ends = ((packet.pts or 0) + (packet.duration or 0) for packet in self._packets())
-        return max(ends, default=0) * tick - self._origin_seconds
+        self._is_mirrored, self._has_alpha = (
+            has_mirror(coded),
+            probing.has_alpha(coded, self._demuxer),
+        )
+        first = next(self._timed([coded]))
+        self._first_stamp_seconds = self._origin_seconds = first.time_seconds
+        if self.is_in_decode_order and coded.pts is not None:  # It left the decoder a little late.
+            self._origin_seconds = coded.pts * float(self._demuxer.picture.time_base or 0)
+        info = probing.describe(
+            self._demuxer, first, self._origin_seconds, self._frame_rate, self.is_in_decode_order
+        )
+        # Skipping upsets times that are in decode order, and could drop one field of a frame.
+        self._can_skip = info.codec in SKIPPING_CODECS and not (
+            self.is_in_decode_order or coded.interlaced_frame
+        )
+        return info
 
     def _rewind(self) -> None:
-        """Reopen the file: no seek reaches the first frame in every container."""
-        self.close()
-        self._open()
+        self._demuxer.rewind()
+        self._set_up_decoder()
 
     def _seek(self, seconds: float, only: SampleGrid | None) -> Iterator[Frame]:
         """Return the frames from a keyframe at or before `seconds`.
@@ -192,8 +182,8 @@ class VideoReader:
         A seek can land late, so look at what it gives and go further back until it is early enough.
         """
         margin = 0.0
-        while seconds > margin and self.can_seek and self._jump(seconds - margin):
-            frames = self._timed(self._decoded(only))
+        while seconds > margin and self._jump(seconds - margin):
+            frames = self._timed(self._decoded(only, self._packets()))
             for frame in frames:
                 if (
                     frame.time_seconds > seconds + TIME_TOLERANCE_SECONDS
@@ -204,29 +194,20 @@ class VideoReader:
                     return chain([frame], frames)
             margin = 2 * margin + 1
         self._rewind()
-        return self._timed(self._decoded(only))
+        return self._timed(self._decoded(only, self._packets()))
 
     def _jump(self, seconds: float) -> bool:
-        if not self._stream.time_base:
-            return False
-        ticks = round((seconds + self._origin_seconds) / self._stream.time_base)
-        try:
-            self._container.seek(ticks, stream=self._stream)
-        except av.FFmpegError:
-            return False
-        return True
+        self._decoder.flush_buffers()
+        return self._demuxer.seek(seconds + self._origin_seconds)
 
     def _packets(self) -> Iterator[av.Packet]:
-        try:
-            yield from (packet for packet in self._container.demux(self._stream) if packet.size)
-        except OSError as error:  # The drive failed or went away: this is not the video's end.
-            raise cannot_open(self.path, f"{error.strerror}.") from error
-        except av.FFmpegError:
-            self.damaged_packets += 1
+        return self._demuxer.packets(self._demuxer.picture.index)
 
-    def _decoded(self, only: SampleGrid | None) -> Iterator[av.VideoFrame]:
-        """Decode from the current position, passing over damaged packets."""
-        decoder, packets = self._stream.codec_context, self._packets()
+    def _decoded(
+        self, only: SampleGrid | None, packets: Iterator[av.Packet]
+    ) -> Iterator[av.VideoFrame]:
+        """Decode, passing over damaged packets."""
+        decoder = self._decoder
         marked = (
             mark_sampled(packets, only, self._origin_seconds)
             if only
@@ -234,32 +215,48 @@ class VideoReader:
         )
         for packet, needed in chain(marked, [(None, True)]):  # None drains the decoder.
             decoder.skip_frame = "DEFAULT" if needed else "NONREF"
+            if packet and packet.pts is None and self._demuxer.container.format.name == "avi":
+                packet.pts = packet.dts
             try:
                 yield from decoder.decode(packet)
             except av.FFmpegError:
                 self.damaged_packets += 1
 
     def _stamp(self, coded: av.VideoFrame) -> int | None:
-        return coded.dts if self._is_avi else coded.pts  # AVI stores no pts.
+        return coded.dts if self.is_in_decode_order else coded.pts
 
-    def _timed(self, decoded: Iterator[av.VideoFrame]) -> Iterator[Frame]:
-        """Give each frame a time that never runs backwards."""
-        tick = float(self._stream.time_base or 0)
-        aspect = float(self._stream.sample_aspect_ratio or 1)
-        usual_duration = float(1 / self._frame_rate())
-        shift, previous = -self._origin_seconds, None
+    def _timed(self, decoded: Iterable[av.VideoFrame]) -> Iterator[Frame]:
+        """Give each frame a time that never runs backwards, and settle its colours."""
+        stream = self._demuxer.picture
+        tick, aspect = float(stream.time_base or 0), float(stream.sample_aspect_ratio or 1)
+        usual_duration = float(1 / self._frame_rate)
+        shift, previous = -self._first_stamp_seconds, None
         for coded in decoded:
             stamp = self._stamp(coded)
             expected = previous.time_seconds + previous.duration_seconds if previous else 0.0
             seconds = expected if stamp is None else stamp * tick + shift
-            if previous and seconds < previous.time_seconds:
-                if previous.time_seconds - seconds < CLOCK_RESET_SECONDS:
-                    continue
-                shift, seconds = shift + expected - seconds, expected  # Recordings were joined.
+            if previous and seconds < previous.time_seconds - RESET_SECONDS:
+                shift, seconds = shift + expected - seconds, expected
+            elif previous and seconds < previous.time_seconds + TIME_TOLERANCE_SECONDS:
+                seconds = (previous.time_seconds + expected) / 2  # Later stamps will catch up.
             check_length(self.path, seconds if previous else 0)
+            colour.settle_tags(coded)
             duration = coded.duration * tick or usual_duration
-            previous = Frame(seconds, duration, coded, aspect, self._is_mirrored)
+            previous = Frame(seconds, duration, coded, aspect, self._is_mirrored, self._has_alpha)
             yield previous
+
+    def _held_to_the_end(self, last: Frame) -> Frame:
+        """The last frame stays on screen for as long as the sound goes on."""
+        self._has_ended = True
+        seconds = self._demuxer.end_seconds - self._origin_seconds - last.time_seconds
+        if seconds < last.duration_seconds + probing.OUTLASTING_SECONDS:
+            return last
+        check_length(self.path, last.time_seconds + seconds)
+        return replace(last, duration_seconds=seconds)
+
+
+def _rises(stamps: Iterable[int | None]) -> bool:
+    return all(a <= b for a, b in pairwise(stamp for stamp in stamps if stamp is not None))
 
 
 def read_info(path: Path) -> VideoInfo:

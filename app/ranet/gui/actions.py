@@ -98,9 +98,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
         Action("Forward 10 seconds", "Ctrl+Shift+Right", _skip(10)),
         Action("Loop", "R", lambda w: w.player.toggle_loop()),
         Action("Mute", "M", lambda w: w.player.toggle_mute()),
-        Action(
-            "Next audio track", "A", lambda w: w.player.set_sound_track(w.state.sound_track + 1)
-        ),
+        Action("Next audio track", "A", lambda w: w.player.choose_sound(w.state.sound_choice + 1)),
     ),
     "&View": (
         Action("Zoom the timeline in", "Ctrl+Up", lambda w: w.timeline.zoom(0.5)),

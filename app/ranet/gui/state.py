@@ -71,7 +71,8 @@ class ViewerState:
     muted: bool = False
     looping: bool = False
     speed: float = 1
-    sound_track: int = 0
+    sound_choice: int = 0
+    """Which of the video's `sound_choices` is played."""
     # Topic.STATUS
     progress: dict[str, Progress | None] = field(default_factory=dict)
     problem: str = ""
@@ -204,7 +205,7 @@ class ViewerState:
         self.video, self.info = video, info
         self.duration_seconds = info.duration_seconds if info else 0
         self.selection = self.untrimmed = self.kept_key = self.hovered = None
-        self.playhead_seconds, self.sound_track, self.problem, self.annotations = 0, 0, "", []
+        self.playhead_seconds, self.sound_choice, self.problem, self.annotations = 0, 0, "", []
         self.transcript = []
         for pane in (self.main, self.second):
             pane.video, pane.file, pane.features_file = video, file, None

@@ -18,6 +18,7 @@ from ranet.index.steps import Outcome, setting_up
 from ranet.store import disk_errors
 from ranet.store.catalogue import Coverage, Entry
 from ranet.store.features import FeatureStore, Maker
+from ranet.timecode import format_time
 from ranet_core import RanetError, Snippets
 from ranet_core.errors import SetupError
 from ranet_core.files import holding
@@ -60,8 +61,8 @@ class Reading:
             with closing(extractor.glance(video, times)) as vectors:
                 yield from ((duration, vector) for vector in vectors)
 
-    def extract(self, path: Path, start: float, end: float) -> Generator[tuple[Snippets, bool]]:
-        """Yield stretches, each with whether any damage has been passed over so far."""
+    def extract(self, path: Path, start: float, end: float) -> Generator[tuple[Snippets, str]]:
+        """Yield stretches, each with a warning of any damage that has been met so far."""
         extractor = self._extractor()
         with self.open_video(path) as video:
             if isinstance(extractor, CoarseToFine):
@@ -69,7 +70,7 @@ class Reading:
             else:
                 stretches = extractor.extract(video, start)
             with closing(stretches):
-                yield from ((stretch, bool(video.damaged_packets)) for stretch in stretches)
+                yield from ((stretch, _damage(video)) for stretch in stretches)
 
     def _extractor(self) -> Extractor:
         encoder = self.encoder
@@ -80,6 +81,15 @@ class Reading:
             _loaded.clear()
             _loaded[key] = encoder.load_video(encoder.weights, self.cache_folder)
         return _loaded[key]
+
+
+def _damage(video: VideoReader) -> str:
+    if video.is_cut_short:
+        return (
+            f"{video.path} is cut short, as when a recording or a copy is stopped. "
+            f"It was indexed up to {format_time(video.end_seconds)}."
+        )
+    return f"Parts of {video.path} are damaged; the rest was indexed." if video.is_damaged else ""
 
 
 _loaded: dict[bytes, Extractor] = {}
@@ -137,7 +147,7 @@ class Extraction:
         del so_far
         if part_seconds and wants_glance and not (glance or self._is_remake):
             glance = self._glance(part_seconds)
-        self._chunk_seconds, self._is_damaged = part_seconds or CHUNK_SECONDS, False
+        self._chunk_seconds, self._damage = part_seconds or CHUNK_SECONDS, ""
         self._part_seconds = part_seconds if glance else 0
         self._total = glance.end_seconds if glance else self._total
         self._report_stored()
@@ -151,8 +161,7 @@ class Extraction:
         chunks = [chunk for chunk in chunks if chunk.start_seconds < ending.start_seconds]
         self._check([*chunks, ending])
         store.finish(video_id, Snippets.join([*chunks, ending]), self._maker)
-        warning = f"Parts of {path} are damaged; the rest was indexed."
-        return Outcome(True, ending.end_seconds, [warning] if self._is_damaged else [])
+        return Outcome(True, ending.end_seconds, [self._damage] if self._damage else [])
 
     def _glance(self, part_seconds: int) -> Snippets:
         path, rows = self.entry.path, []
@@ -185,15 +194,15 @@ class Extraction:
         return None
 
     def _take(
-        self, stretches: Iterator[tuple[Snippets, bool]], end_seconds: float
+        self, stretches: Iterator[tuple[Snippets, str]], end_seconds: float
     ) -> Snippets | None:
         """Store chunks until another place is more urgent. Return the one that ends the video."""
         chunk: list[Snippets] = []
         encoder = self.reading.encoder
-        for stretch, is_damaged in stretches:
+        for stretch, damage in stretches:
             if (width := stretch.vectors.shape[1]) != encoder.width:
                 raise SetupError(f"{encoder.name} gave vectors {width} wide, not {encoder.width}.")
-            self._is_damaged |= is_damaged
+            self._damage = damage or self._damage
             if chunk and stretch.start_seconds - chunk[0].start_seconds >= self._chunk_seconds:
                 self._store_chunk(Snippets.join(chunk))
                 chunk = []

@@ -24,7 +24,8 @@ class Request:
     start_seconds: float = 0
     end_seconds: float = 0
     speed: float = 1
-    sound_track: int = 0
+    sound_track: int | None = None
+    """None is all that a person would expect to hear."""
 
 
 class Engine(Protocol):

@@ -48,10 +48,8 @@ class Player(QObject):
         self._own.stop()
         state, self._end_seconds, self._steps = self._state, end_seconds, 0
         self.engine.set_muted(self._state.muted)
-        engine, request = (
-            self.engine,
-            Request(start_seconds, end_seconds, state.speed, state.sound_track),
-        )
+        track = self._sound_choices()[state.sound_choice]
+        engine, request = self.engine, Request(start_seconds, end_seconds, state.speed, track)
 
         def begin(first_picture: QImage | None = None) -> None:
             if first_picture:
@@ -117,9 +115,8 @@ class Player(QObject):
         self._state.speed = speed
         self._carry_on()
 
-    def set_sound_track(self, index: int) -> None:
-        tracks = self._state.info.sound_tracks if self._state.info else ()
-        self._state.sound_track = index % max(1, len(tracks))
+    def choose_sound(self, index: int) -> None:
+        self._state.sound_choice = index % len(self._sound_choices())
         self._carry_on()
 
     def toggle_loop(self) -> None:
@@ -157,6 +154,9 @@ class Player(QObject):
             self.play(*((span.start_seconds, span.end_seconds) if span else (0,)))
         elif tick.finished:
             self.pause()
+
+    def _sound_choices(self) -> list[int | None]:
+        return (self._state.info and self._state.info.sound_choices) or [None]
 
     def _carry_on(self) -> None:
         if self._state.playing:

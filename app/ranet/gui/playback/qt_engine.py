@@ -15,12 +15,18 @@ Status = QMediaPlayer.MediaStatus
 
 
 def qt_plays_well(info: VideoInfo) -> bool:
-    """Qt shows AV1 black and seeks wrongly in several containers, so it gets only plain files."""
+    """Qt shows AV1 black and seeks wrongly in several containers, so it gets only plain files.
+
+    It plays one sound track, and takes any more than two channels for surround sound.
+    """
+    tracks = info.sound_tracks
     return (
         "mp4" in info.container
         and info.codec in {"h264", "hevc"}
         and info.origin_seconds == 0
         and info.is_plain
+        and len(tracks) <= 1
+        and all(track.is_decodable and track.channels <= 2 for track in tracks)
     )
 
 
@@ -94,8 +100,6 @@ class QtEngine(QObject):
         if self._waiting_for_media and self._media.mediaStatus() != Status.LoadingMedia:
             self._waiting_for_media = False
             self._media.setPlaybackRate(self._request.speed)
-            if len(self._media.audioTracks()) > 1:
-                self._media.setActiveAudioTrack(self._request.sound_track)
             self._media.setPosition(round(self._request.start_seconds * 1000))
             self._media.play()
 

@@ -96,7 +96,7 @@ class PlayerPanel(Panel):
         self._time = shrinking(label())
         self._speed = picker("Speed", 4, lambda index: player.set_speed(SPEEDS[index]))
         self._speed.addItems([f"{speed:g}x" for speed in SPEEDS])
-        self.tracks = picker("Audio track", 7, player.set_sound_track)
+        self.tracks = picker("Audio track", 7, player.choose_sound)
         self._loop = switch("Loop", player.toggle_loop, "Repeat the moment")
         self._mute = switch("Mute", player.toggle_mute, "Silence the sound")
         controls = row(
@@ -108,9 +108,14 @@ class PlayerPanel(Panel):
         self._state.watch(self._draw, Topic.PLAYBACK, Topic.VIDEO)
 
     def _draw_tracks(self) -> None:
-        tracks = self._state.info.sound_tracks if self._state.info else ()
-        offer(self.tracks, [f"Audio {n} {each.title}" for n, each in enumerate(tracks, start=1)], 0)
-        self.tracks.setVisible(len(tracks) > 1)
+        info = self._state.info
+        titles = [
+            "All audio" if n is None else f"Audio {n + 1} {info.sound_tracks[n].title}"
+            for n in (info.sound_choices if info else ())
+            if info
+        ]
+        offer(self.tracks, titles, 0)
+        self.tracks.setVisible(len(titles) > 1)
 
     def _draw(self) -> None:
         state = self._state
@@ -118,6 +123,6 @@ class PlayerPanel(Panel):
         self._mute.setChecked(state.muted)
         self._loop.setChecked(state.looping)
         self._speed.setCurrentIndex(SPEEDS.index(state.speed))
-        self.tracks.setCurrentIndex(state.sound_track)
+        self.tracks.setCurrentIndex(state.sound_choice)
         now, total = format_time(state.playhead_seconds), format_time(state.duration_seconds)
         self._time.setText(now if state.comparing else f"{now} / {total}")

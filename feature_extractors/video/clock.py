@@ -1,0 +1,132 @@
+"""One clock for all of a file's streams, where recordings were joined or nothing is stamped."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import av
+
+BACK_SECONDS = 0.25
+"""Packets are stored in the order of their decoding times, so a step back is a new recording."""
+FORWARD_SECONDS = 10
+"""A longer gap in every stream of a broadcast format is one too, as it is to FFmpeg."""
+SKEW_SECONDS = 2
+"""Sound is stored no further than this from its picture."""
+MAX_WAITING = 500
+
+
+def stamp_seconds(packet: av.Packet) -> float | None:
+    """Return when a packet is decoded, or else when it is shown."""
+    ticks = packet.pts if packet.dts is None else packet.dts
+    return None if ticks is None else ticks * float(packet.time_base)
+
+
+def span_seconds(packet: av.Packet) -> tuple[float, float] | None:
+    """Return when a packet is shown or heard, if it says so."""
+    ticks, tick = packet.dts if packet.pts is None else packet.pts, float(packet.time_base)
+    return None if ticks is None else (ticks * tick, (ticks + (packet.duration or 0)) * tick)
+
+
+class CountingClock:
+    """The clock of a raw stream, which has no stamps: each packet follows the one before."""
+
+    def __init__(self, frame_seconds: float, shift_seconds: float = 0) -> None:
+        self._frame_seconds = frame_seconds
+        self.shift_seconds = shift_seconds
+        """What a new clock needs in order to go on from the latest packet."""
+        self.joins_seconds: list[float] = []
+
+    def timed(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
+        for packet in packets:
+            tick = float(packet.time_base)
+            packet.pts = packet.dts = round(self.shift_seconds / tick)
+            packet.duration = packet.duration or round(self._frame_seconds / tick)
+            yield packet
+            self.shift_seconds += packet.duration * tick
+
+
+@dataclass(slots=True)
+class _Sound:
+    stamp_seconds: float
+    shift_seconds: float
+
+
+class JoiningClock:
+    """The clock of a file that may be several recordings, each with stamps of its own.
+
+    The picture decides: each recording's first frame follows the last one of the recording before.
+    Every other stream is moved by as much, so that it keeps in step.
+    """
+
+    def __init__(self, picture: int, is_broadcast: bool, shift_seconds: float = 0) -> None:
+        self._picture, self._is_broadcast = picture, is_broadcast
+        self.shift_seconds = shift_seconds
+        """What a new clock needs in order to go on from the latest packet."""
+        self.joins_seconds: list[float] = []
+        self._sounds: dict[int, _Sound] = {}
+        self._stamp_seconds = self._picture_end = self._sound_end = -math.inf
+        self._frame_seconds = 0.0
+
+    def timed(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
+        """Yield the packets with their stamps moved. Each stream's stay in order."""
+        waiting: list[av.Packet] = []  # Sound of a recording whose picture has yet to begin.
+        for packet in packets:
+            shift = self.shift_seconds
+            if packet.stream_index == self._picture:
+                self._follow_picture(packet)
+                yield _moved(packet, self.shift_seconds)
+            elif packet.stream.type != "audio":
+                yield _moved(packet, shift)
+            elif waiting or self._is_ahead_of_picture(packet):
+                waiting.append(packet)
+            else:
+                yield self._moved_sound(packet)
+            if shift != self.shift_seconds or len(waiting) > MAX_WAITING:
+                yield from map(self._moved_sound, waiting)
+                waiting = []
+        yield from map(self._moved_sound, waiting)
+
+    def _follow_picture(self, packet: av.Packet) -> None:
+        stamp, span = stamp_seconds(packet), span_seconds(packet)
+        if stamp is None or span is None:
+            return
+        step, reached = stamp - self._stamp_seconds, max(self._picture_end, self._sound_end)
+        # Other formats may guess their decoding times, and begin each recording with a keyframe.
+        is_back = step < -BACK_SECONDS and (self._is_broadcast or packet.is_keyframe)
+        is_far = stamp + self.shift_seconds - reached > FORWARD_SECONDS and step < math.inf
+        if is_back or (is_far and self._is_broadcast):
+            self.shift_seconds = self._picture_end - span[0]
+            self.joins_seconds.append(self._picture_end)
+        elif step < math.inf:
+            self._frame_seconds = abs(step)
+        end = span[1] if packet.duration else span[0] + self._frame_seconds
+        self._stamp_seconds = stamp
+        self._picture_end = max(self._picture_end, end + self.shift_seconds)
+
+    def _has_jumped(self, sound: _Sound, stamp: float) -> bool:
+        step = stamp - sound.stamp_seconds
+        return step < -BACK_SECONDS or (step > FORWARD_SECONDS and self._is_broadcast)
+
+    def _is_ahead_of_picture(self, packet: av.Packet) -> bool:
+        sound, stamp = self._sounds.get(packet.stream_index), stamp_seconds(packet)
+        if sound is None or stamp is None:
+            return False
+        return self._has_jumped(sound, stamp) and sound.shift_seconds == self.shift_seconds
+
+    def _moved_sound(self, packet: av.Packet) -> av.Packet:
+        if (stamp := stamp_seconds(packet)) is None:
+            return packet
+        sound = self._sounds.setdefault(packet.stream_index, _Sound(stamp, self.shift_seconds))
+        since_join = self._picture_end - (self.joins_seconds or [math.inf])[-1]
+        if self._has_jumped(sound, stamp) or since_join > SKEW_SECONDS:
+            sound.shift_seconds = self.shift_seconds
+        sound.stamp_seconds, self._sound_end = stamp, stamp + sound.shift_seconds
+        return _moved(packet, sound.shift_seconds)
+
+
+def _moved(packet: av.Packet, seconds: float) -> av.Packet:
+    if seconds:
+        ticks = round(seconds / packet.time_base)
+        packet.pts = None if packet.pts is None else packet.pts + ticks
+        packet.dts = None if packet.dts is None else packet.dts + ticks
+    return packet

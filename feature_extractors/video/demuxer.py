@@ -1,0 +1,212 @@
+"""Reading a video's packets on one clock, from the start or from any point."""
+
+import errno
+import math
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple, Self
+
+import av
+from av.format import Flags
+
+from feature_extractors.video import clock
+from feature_extractors.video.clock import CountingClock, JoiningClock, span_seconds
+from feature_extractors.video.container import (
+    cannot_open,
+    main_video_stream,
+    open_container,
+    reading,
+)
+
+BROADCAST_FORMATS = {"mpegts", "mpeg"}
+"""They have no header to speak of, so that cameras and people join them by appending."""
+JOINED_FORMATS = {*BROADCAST_FORMATS, "flv", "matroska,webm", "ogg", "dhav"}
+SURVEYED_BYTES = 64_000_000
+"""A larger file is read through for joins only if samples of its clock show one."""
+CLOCK_SAMPLES = 64
+
+
+class _Place(NamedTuple):
+    """A keyframe to start reading from."""
+
+    seconds: float
+    byte: int
+    shift_seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What reading all of a file's packets showed."""
+
+    end_seconds: float
+    has_joins: bool
+    places: Sequence[_Place]
+
+
+class Demuxer:
+    """An open video, as packets. Its times are the file's own up to the first join.
+
+    The picture, the sound, subtitles and lossless clips are all read through it.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_damaged = False
+        self.end_seconds = -math.inf
+        """How far the latest read has come, in the picture or the sound."""
+        self.last_packet: av.Packet | None = None
+        """The file's last packet, once a read has reached it."""
+        self._open()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.container.close()
+
+    def rewind(self) -> None:
+        """Reopen the file, with new streams: no seek reaches the first frame in every container."""
+        self.close()
+        self._open()
+
+    def packets(self, *indices: int) -> Iterator[av.Packet]:
+        """Yield some streams' packets from the current position, up to the end or to damage."""
+        packets, self.end_seconds = self._read(), -math.inf
+        for packet in self._clock.timed(packets) if self._clock else packets:
+            is_timed = packet.stream is self.picture or packet.stream.type == "audio"
+            if is_timed and not packet.is_discard and (span := span_seconds(packet)):
+                self.end_seconds = max(self.end_seconds, span[1])
+            if packet.stream_index in indices:
+                yield packet
+
+    def packets_from(self, seconds: float, indices: Sequence[int]) -> Iterator[av.Packet]:
+        """Yield some streams' packets from before a time, wherever a seek lands."""
+        margin, start = clock.SKEW_SECONDS, (self.container.start_time or 0) / av.time_base
+        while seconds - margin > start and self.seek(seconds - margin):
+            packets = self.packets(self.picture.index, *indices)
+            first = next(packets, None)
+            if first and (span := span_seconds(first)) and span[0] <= seconds - 1:
+                return (p for p in chain([first], packets) if p.stream_index in indices)
+            margin *= 2
+        self.rewind()
+        return self.packets(*indices)
+
+    def seek(self, seconds: float) -> bool:
+        """Go to about the keyframe before a time, which may be too late. False if it cannot."""
+        if not (self.can_seek and self.picture.time_base):
+            return False
+        try:
+            if self.survey and (self.survey.has_joins or self.is_raw):
+                if not (after := bisect_right(self.survey.places, (seconds, math.inf))):
+                    return False
+                place = self.survey.places[after - 1]
+                self.container.seek(place.byte, unsupported_byte_offset=True)
+                self._set_clock(place.shift_seconds)
+            else:
+                self.container.seek(round(seconds / self.picture.time_base), stream=self.picture)
+                self._set_clock(0)
+        except av.FFmpegError:
+            return False
+        return True
+
+    @property
+    def can_seek(self) -> bool:
+        return self._is_broadcast or not (self.survey and self.survey.has_joins)
+
+    @property
+    def raw_rate(self) -> Fraction:
+        """The rate that a raw stream's own headers give, or else FFmpeg's default."""
+        return Fraction(self.picture.codec_context.framerate or 25)
+
+    @cached_property
+    def survey(self) -> Survey | None:
+        """Read the file through, if only that tells how long it is or where a time lies."""
+        has_length = self.picture.duration or self.container.duration
+        if has_length and not (self.is_raw or self._is_broadcast):
+            return None
+        with reading(self.path):
+            status = self.path.stat()
+        return _survey(self.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+    def _open(self) -> None:
+        self.container = open_container(self.path)
+        try:
+            self.picture = main_video_stream(self.container, self.path)
+        except BaseException:
+            self.close()
+            raise
+        self._is_broadcast = self.container.format.name in BROADCAST_FORMATS
+        self.is_raw = Flags.no_timestamps in Flags(self.container.format.flags)
+        self._set_clock(0)
+
+    def _set_clock(self, shift_seconds: float) -> None:
+        self._clock: CountingClock | JoiningClock | None = None
+        if self.is_raw:
+            self._clock = CountingClock(float(1 / self.raw_rate), shift_seconds)
+        elif self.container.format.name in JOINED_FORMATS:
+            self._clock = JoiningClock(self.picture.index, self._is_broadcast, shift_seconds)
+
+    def _read(self) -> Iterator[av.Packet]:
+        packet = None
+        try:
+            for packet in filter(lambda packet: packet.size, self.container.demux()):
+                yield packet
+        except IndexError:
+            pass  # PyAV raises this after the last packet, if a stream began part of the way in.
+        except av.FFmpegError as error:
+            # A drive that fails is no end. FFmpeg gives EPERM, which is -1, for unnamed damage.
+            if isinstance(error, OSError) and error.errno != errno.EPERM:
+                raise cannot_open(self.path, f"{error.strerror}.") from error
+            self.is_damaged = True
+        self.last_packet = packet or self.last_packet
+
+    def _seems_steady(self, size_bytes: int) -> bool:
+        """Tell whether the clock rises evenly through samples, which crowd towards both ends."""
+        even = range(0, size_bytes, size_bytes // CLOCK_SAMPLES + 1)
+        near = [even.step >> halvings for halvings in range(1, 8)]
+        samples = []
+        for byte in sorted({*even, *near, *(size_bytes - n for n in near)}):
+            with suppress(av.FFmpegError, IndexError):
+                self.container.seek(byte, unsupported_byte_offset=True)
+                stamps = map(clock.stamp_seconds, islice(self.container.demux(self.picture), 30))
+                samples += [(byte, s) for s in islice((s for s in stamps if s is not None), 1)]
+        steps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(samples)] or [(1, 0)]
+        pace = median(seconds / size for size, seconds in steps)
+        return all(
+            -1 < seconds < 2 * pace * size + clock.FORWARD_SECONDS for size, seconds in steps
+        )
+
+    def _surveyed(self) -> Survey:
+        places = []
+        for packet in self.packets(self.picture.index):
+            if packet.is_keyframe and packet.pos is not None and (span := span_seconds(packet)):
+                shift = self._clock.shift_seconds if self._clock else 0
+                places.append(_Place(span[0], packet.pos, shift))
+        joins = self._clock.joins_seconds if self._clock else []
+
+        def is_clear(place: _Place) -> bool:
+            """Near a join, the first sound that is read may be of the other recording."""
+            before, after = (place.seconds + side * clock.SKEW_SECONDS for side in (-1, 1))
+            return bisect_right(joins, before) == bisect_right(joins, after)
+
+        return Survey(self.end_seconds, bool(joins), sorted(filter(is_clear, places)))
+
+
+@lru_cache(16)
+def _survey(path: Path, size_bytes: int, *times_ns: int) -> Survey | None:
+    with Demuxer(path) as demuxer:
+        if demuxer._is_broadcast and size_bytes > SURVEYED_BYTES:
+            if demuxer._seems_steady(size_bytes) and demuxer.container.duration:
+                return None
+            demuxer.rewind()
+        return demuxer._surveyed()
