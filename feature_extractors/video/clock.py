@@ -28,10 +28,15 @@ def span_seconds(packet: av.Packet) -> tuple[float, float] | None:
 
 
 class CountingClock:
-    """The clock of a raw stream, which has no stamps: each packet follows the one before."""
+    """The clock of a raw stream or a GIF, which have no stamps: each packet follows the last.
 
-    def __init__(self, frame_seconds: float, shift_seconds: float = 0) -> None:
-        self._frame_seconds = frame_seconds
+    One that lasts no longer than `least_seconds` is given `frame_seconds`.
+    """
+
+    def __init__(
+        self, frame_seconds: float, shift_seconds: float = 0, least_seconds: float = 0
+    ) -> None:
+        self._frame_seconds, self._least_seconds = frame_seconds, least_seconds
         self.shift_seconds = shift_seconds
         """What a new clock needs in order to go on from the latest packet."""
         self.joins_seconds: list[float] = []
@@ -40,9 +45,10 @@ class CountingClock:
         for packet in packets:
             tick = float(packet.time_base)
             packet.pts = packet.dts = round(self.shift_seconds / tick)
-            packet.duration = packet.duration or round(self._frame_seconds / tick)
+            if (duration := packet.duration or 0) * tick <= self._least_seconds:
+                packet.duration = duration = round(self._frame_seconds / tick)
             yield packet
-            self.shift_seconds += packet.duration * tick
+            self.shift_seconds += duration * tick
 
 
 @dataclass(slots=True)
@@ -87,21 +93,25 @@ class JoiningClock:
         yield from map(self._moved_sound, waiting)
 
     def _follow_picture(self, packet: av.Packet) -> None:
-        stamp, span = stamp_seconds(packet), span_seconds(packet)
-        if stamp is None or span is None:
+        if (span := span_seconds(packet)) is None:
             return
-        step, reached = stamp - self._stamp_seconds, max(self._picture_end, self._sound_end)
-        # Other formats may guess their decoding times, and begin each recording with a keyframe.
-        is_back = step < -BACK_SECONDS and (self._is_broadcast or packet.is_keyframe)
-        is_far = stamp + self.shift_seconds - reached > FORWARD_SECONDS and step < math.inf
-        if is_back or (is_far and self._is_broadcast):
-            self.shift_seconds = self._picture_end - span[0]
-            self.joins_seconds.append(self._picture_end)
-        elif step < math.inf:
-            self._frame_seconds = abs(step)
+        # Matroska stores no decoding times, and FFmpeg can guess them only after a few frames.
+        if packet.dts is not None:
+            self._look_for_join(packet.dts * float(packet.time_base), span[0], packet.is_keyframe)
         end = span[1] if packet.duration else span[0] + self._frame_seconds
-        self._stamp_seconds = stamp
         self._picture_end = max(self._picture_end, end + self.shift_seconds)
+
+    def _look_for_join(self, stamp: float, shown_seconds: float, is_keyframe: bool) -> None:
+        step, self._stamp_seconds = stamp - self._stamp_seconds, stamp
+        if step == math.inf:
+            return
+        gap = stamp + self.shift_seconds - max(self._picture_end, self._sound_end)
+        is_back = step < -(BACK_SECONDS if self._is_broadcast or is_keyframe else SKEW_SECONDS)
+        if is_back or (gap > FORWARD_SECONDS and self._is_broadcast):
+            self.shift_seconds = self._picture_end - shown_seconds
+            self.joins_seconds.append(self._picture_end)
+        else:
+            self._frame_seconds = abs(step)
 
     def _has_jumped(self, sound: _Sound, stamp: float) -> bool:
         step = stamp - sound.stamp_seconds

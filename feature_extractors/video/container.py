@@ -26,6 +26,11 @@ def cannot_open(path: Path, cause: str) -> RanetError:
     return RanetError(f"Cannot open {path}: {cause}")
 
 
+def is_system_error(error: av.FFmpegError) -> bool:
+    """Tell a failing drive from bad data, for which FFmpeg may give EPERM, as it is -1."""
+    return isinstance(error, OSError) and error.errno != errno.EPERM
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Give the system's errors a message that names the file."""

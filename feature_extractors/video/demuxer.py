@@ -1,6 +1,5 @@
 """Reading a video's packets on one clock, from the start or from any point."""
 
-import errno
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -20,6 +19,7 @@ from feature_extractors.video import clock
 from feature_extractors.video.clock import CountingClock, JoiningClock, span_seconds
 from feature_extractors.video.container import (
     cannot_open,
+    is_system_error,
     main_video_stream,
     open_container,
     reading,
@@ -29,8 +29,11 @@ BROADCAST_FORMATS = {"mpegts", "mpeg"}
 """They have no header to speak of, so that cameras and people join them by appending."""
 JOINED_FORMATS = {*BROADCAST_FORMATS, "flv", "matroska,webm", "ogg", "dhav"}
 SURVEYED_BYTES = 64_000_000
-"""A larger file is read through for joins only if samples of its clock show one."""
+"""A larger file is read through for joins only if it has no length, or samples show one."""
 CLOCK_SAMPLES = 64
+PROGRAM_LEAD_SECONDS = 0.7
+"""After a seek in a program stream, the end of one frame takes the stamp of the next. So reading
+begins this much earlier, and frames are dropped up to the second stamp."""
 
 
 class _Place(NamedTuple):
@@ -82,7 +85,10 @@ class Demuxer:
     def packets(self, *indices: int) -> Iterator[av.Packet]:
         """Yield some streams' packets from the current position, up to the end or to damage."""
         packets, self.end_seconds = self._read(), -math.inf
+        is_avi = self.container.format.name == "avi"
         for packet in self._clock.timed(packets) if self._clock else packets:
+            if is_avi:  # It stores only the order, and FFmpeg's guess at the rest is a frame late.
+                packet.pts = packet.dts
             is_timed = packet.stream is self.picture or packet.stream.type == "audio"
             if is_timed and not packet.is_discard and (span := span_seconds(packet)):
                 self.end_seconds = max(self.end_seconds, span[1])
@@ -105,6 +111,8 @@ class Demuxer:
         """Go to about the keyframe before a time, which may be too late. False if it cannot."""
         if not (self.can_seek and self.picture.time_base):
             return False
+        if self.container.format.name == "mpeg":
+            seconds, self._stamps_to_doubt = seconds - PROGRAM_LEAD_SECONDS, 2
         try:
             if self.survey and (self.survey.has_joins or self.is_raw):
                 if not (after := bisect_right(self.survey.places, (seconds, math.inf))):
@@ -121,6 +129,8 @@ class Demuxer:
 
     @property
     def can_seek(self) -> bool:
+        if self.container.format.name == "gif":  # Each of its frames is drawn over the last.
+            return False
         return self._is_broadcast or not (self.survey and self.survey.has_joins)
 
     @property
@@ -131,11 +141,12 @@ class Demuxer:
     @cached_property
     def survey(self) -> Survey | None:
         """Read the file through, if only that tells how long it is or where a time lies."""
-        has_length = self.picture.duration or self.container.duration
-        if has_length and not (self.is_raw or self._is_broadcast):
-            return None
         with reading(self.path):
             status = self.path.stat()
+        has_length = self.picture.duration or self.container.duration
+        may_have_joins = self._clock and (self._is_broadcast or status.st_size <= SURVEYED_BYTES)
+        if has_length and not (self.is_raw or may_have_joins):
+            return None
         return _survey(self.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
     def _open(self) -> None:
@@ -147,12 +158,15 @@ class Demuxer:
             raise
         self._is_broadcast = self.container.format.name in BROADCAST_FORMATS
         self.is_raw = Flags.no_timestamps in Flags(self.container.format.flags)
+        self._stamps_to_doubt = 0
         self._set_clock(0)
 
     def _set_clock(self, shift_seconds: float) -> None:
         self._clock: CountingClock | JoiningClock | None = None
         if self.is_raw:
             self._clock = CountingClock(float(1 / self.raw_rate), shift_seconds)
+        elif self.container.format.name == "gif":  # Browsers slow its fastest frames down so.
+            self._clock = CountingClock(0.1, least_seconds=0.01)
         elif self.container.format.name in JOINED_FORMATS:
             self._clock = JoiningClock(self.picture.index, self._is_broadcast, shift_seconds)
 
@@ -160,12 +174,15 @@ class Demuxer:
         packet = None
         try:
             for packet in filter(lambda packet: packet.size, self.container.demux()):
-                yield packet
+                is_picture = packet.stream is self.picture
+                if self._stamps_to_doubt and is_picture and packet.pos is not None:
+                    self._stamps_to_doubt -= 1
+                if not (self._stamps_to_doubt and is_picture):
+                    yield packet
         except IndexError:
             pass  # PyAV raises this after the last packet, if a stream began part of the way in.
         except av.FFmpegError as error:
-            # A drive that fails is no end. FFmpeg gives EPERM, which is -1, for unnamed damage.
-            if isinstance(error, OSError) and error.errno != errno.EPERM:
+            if is_system_error(error):  # A drive that fails or goes away is not the end.
                 raise cannot_open(self.path, f"{error.strerror}.") from error
             self.is_damaged = True
         self.last_packet = packet or self.last_packet

@@ -10,6 +10,7 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from feature_extractors.video import colour, hdr
+from feature_extractors.video.filters import Filters
 
 Picture = NDArray[np.uint8]
 """(height, width, 3) in RGB, or (height, width) in grey."""
@@ -105,8 +106,11 @@ class Frame:
     def _convert(self, size: tuple[int, int], pixel_format: str, interpolation: int) -> np.ndarray:
         # Naming any matrix that the scaler knows lets the planes of our own ones through it.
         matrix = Colorspace.ITU709 if self.coded.colorspace in colour.OWN_MATRICES else None
+        coded = self.coded
+        if coded.interlaced_frame and interpolation != Interpolation.POINT:
+            (coded,) = Filters(coded, "setfield=prog").run(coded)  # Or shrinking keeps the combing.
         scaled = _SCALERS.by_format[pixel_format].reformat(
-            self.coded, *self._turned(size), pixel_format, matrix, matrix, interpolation, threads=1
+            coded, *self._turned(size), pixel_format, matrix, matrix, interpolation, threads=1
         )
         # A mirror's matrix is a flip from top to bottom, and then the rotation that FFmpeg reports.
         picture = scaled.to_ndarray(channel_last=True)[:: -1 if self.is_mirrored else 1]

@@ -98,12 +98,15 @@ def has_alpha(coded: av.VideoFrame, demuxer: Demuxer) -> bool:
 
 def _stated_duration(demuxer: Demuxer, origin_seconds: float) -> float:
     container, picture = demuxer.container, demuxer.picture
-    if picture.duration and not (demuxer.survey and (demuxer.survey.has_joins or demuxer.is_raw)):
+    survey = demuxer.survey
+    if survey and (
+        survey.has_joins or demuxer.is_raw or not (picture.duration or container.duration)
+    ):
+        return survey.end_seconds - origin_seconds
+    if picture.duration:
         own = picture.duration * float(picture.time_base or 0)
         ends = (end - origin_seconds for _, end in _sound_spans(container))
         return max([own, *(end for end in ends if end > own + OUTLASTING_SECONDS)])
-    if demuxer.survey:
-        return demuxer.survey.end_seconds - origin_seconds
     # Matroska counts it from zero, not from the first frame.
     offset = origin_seconds if "matroska" in container.format.name else 0
     return (container.duration or 0) / av.time_base - offset

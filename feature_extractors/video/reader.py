@@ -215,8 +215,6 @@ class VideoReader:
         )
         for packet, needed in chain(marked, [(None, True)]):  # None drains the decoder.
             decoder.skip_frame = "DEFAULT" if needed else "NONREF"
-            if packet and packet.pts is None and self._demuxer.container.format.name == "avi":
-                packet.pts = packet.dts
             try:
                 yield from decoder.decode(packet)
             except av.FFmpegError:

@@ -6,7 +6,8 @@ from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
-from ranet.export import clips, edl, fcp7, fcpxml, otio, tables
+from ranet.export import edl, fcp7, fcpxml, otio, tables
+from ranet.export.clips import Clips
 from ranet.export.destination import staged
 from ranet.export.formats import FORMATS, choose_format
 from ranet.export.media import Media, is_away
@@ -34,6 +35,13 @@ TABLES: dict[str, Callable[[Sequence[Moment], Sources], str]] = {
 }
 
 
+class Exported(list[Path]):
+    """The files that an export wrote."""
+
+    notes: Sequence[str] = ()
+    """What the user should know, such as how far a lossless cut had to move."""
+
+
 def export_moments(
     moments: Iterable[Moment],
     path: StrPath,
@@ -44,7 +52,7 @@ def export_moments(
     overwrite: bool = False,
     size: Size | str | None = None,
     rate: Fraction | float | str | None = None,
-) -> list[Path]:
+) -> Exported:
     """Write moments in the order given, and return the files. If it fails, none is left.
 
     The format follows from the extension unless it is named. Handles lengthen each moment at both
@@ -62,6 +70,9 @@ def export_moments(
     cuts = [] if is_plain_table else [sources.cut(m, handles_seconds) for m in moments]
     moments = [cut.moment for cut in cuts] or moments
     files = _divided(moments, path, FORMATS[name].one_file_per)
+    notes: list[str] = []
+    clips = Clips(name, size, rate, on_progress, notes.append)
+    files = {clips.name_for(own, file): own for file, own in files.items()}
     with staged(list(files), overwrite, list({m.video for m in moments})) as temporaries:
         for (file, own), temporary in zip(files.items(), temporaries, strict=True):
             if name in TABLES:
@@ -70,10 +81,11 @@ def export_moments(
                 timeline = Timeline.of(path.stem, cuts, size, rate)
                 temporary.write_bytes(_encoded(TIMELINES[name](timeline)))
             else:
-                media = {cut.media.path: cut.media for cut in cuts}
-                clips.write(own, media, temporary, f"Exporting {file.name}", on_progress)
+                clips.write(own, file, temporary)
         sources.check_unmodified()
-    return list(files)
+    written = Exported(files)
+    written.notes = tuple(dict.fromkeys(notes))
+    return written
 
 
 def choose_sequence(name: str, size: object, rate: object) -> tuple[Size | None, Fraction | None]:
