@@ -55,7 +55,7 @@ def describe(
         container=container.format.name,
         codec=stream.codec_context.codec.canonical_name,
         sound_tracks=sound_tracks(container),
-        camera=read_tags(container, stream),
+        camera=read_tags(container, stream, coded),
         is_plain=is_upright
         and has_own_colours
         and is_even
