@@ -2,12 +2,14 @@
 
 import os
 from bisect import bisect_right
+from fractions import Fraction
 
 import av
 import numpy as np
 
 from feature_extractors.video import VideoReader
 from make_awkward_videos import CLIPS, read_stamp
+from ranet import Moment, export_moments
 from ranet_resources import SAMPLE_VIDEO
 
 PLAYABLE = [clip.name for clip in CLIPS]
@@ -36,6 +38,26 @@ def write_video(path, pictures, rate=10, **options):
             out.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         out.mux(stream.encode(None))
     return path
+
+
+def encode(path, frames, codec="libx264", pix_fmt="yuv420p", options=None, **settings):
+    with av.open(str(path), "w") as out:
+        stream = out.add_stream(codec, 25, options or {})
+        stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, pix_fmt
+        for name, value in settings.items():
+            setattr(stream.codec_context, name, value)
+        for index, frame in enumerate(frames):
+            frame.pts = index if frame.pts is None else frame.pts
+            frame.time_base = Fraction(1, 25)
+            out.mux(stream.encode(frame))
+        out.mux(stream.encode(None))
+    return path
+
+
+def shown_and_exported(path, seconds=0.0):
+    (clip,) = export_moments([Moment(path, seconds, seconds + 0.04)], path.with_name("clip.mp4"))
+    with VideoReader(path) as video, VideoReader(clip) as exported:
+        return video.frame_at(seconds).rgb(), exported.frame_at(0).rgb()
 
 
 def pixels(image):

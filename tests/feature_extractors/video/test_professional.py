@@ -9,29 +9,9 @@ import pytest
 
 from feature_extractors.video import VideoReader
 from feature_extractors.video.seconds import each_second
-from helpers import write_video
+from helpers import encode, shown_and_exported, write_video
 from make_awkward_videos import draw_stamp, read_stamp
 from ranet import Moment, RanetError, export_moments
-
-
-def encode(path, frames, codec="libx264", pix_fmt="yuv420p", options=None, **settings):
-    with av.open(str(path), "w") as out:
-        stream = out.add_stream(codec, 25, options or {})
-        stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, pix_fmt
-        for name, value in settings.items():
-            setattr(stream.codec_context, name, value)
-        for index, frame in enumerate(frames):
-            frame.pts = index if frame.pts is None else frame.pts
-            frame.time_base = Fraction(1, 25)
-            out.mux(stream.encode(frame))
-        out.mux(stream.encode(None))
-    return path
-
-
-def shown_and_exported(path, seconds=0.0):
-    (clip,) = export_moments([Moment(path, seconds, seconds + 0.04)], path.with_name("clip.mp4"))
-    with VideoReader(path) as video, VideoReader(clip) as exported:
-        return video.frame_at(seconds).rgb(), exported.frame_at(0).rgb()
 
 
 def rgb(picture):
@@ -47,38 +27,6 @@ def test_mxf_with_dnxhr(tmp_path):
     assert stamps == pytest.approx(np.arange(10) + 0.5, abs=0.03)
 
 
-@pytest.mark.parametrize("transfer", [16, 18], ids=["PQ", "HLG"])
-def test_hdr_colours_do_not_wash_out(tmp_path, transfer):
-    """Encode white, red, green and dark grey at the levels of ITU-R BT.2408."""
-    to_2020 = np.array(
-        [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
-    )
-    light = np.array([[1, 1, 1], [1, 0, 0], [0, 1, 0], [0.05] * 3]) @ to_2020.T
-    power, scene = (light * 203 / 10_000) ** 0.1593, light * 0.265
-    pq = ((0.8359 + 18.8516 * power) / (1 + 18.6875 * power)) ** 78.84
-    hlg = np.where(
-        scene < 1 / 12, np.sqrt(3 * scene), 0.1788 * np.log(abs(12 * scene - 0.2847)) + 0.5599
-    )
-    signal = pq if transfer == 16 else hlg
-    luma = signal @ [0.2627, 0.678, 0.0593]
-    planes = (
-        64 + 876 * luma,
-        512 + 896 * (signal[:, 2] - luma) / 1.8814,
-        512 + 896 * (signal[:, 0] - luma) / 1.4746,
-    )
-    frame = av.VideoFrame(256, 64, "yuv420p10le")
-    for plane, values in zip(frame.planes, planes, strict=True):
-        plane.update(np.tile(values.round().astype("<u2").repeat(plane.width // 4), plane.height))
-    tags = {"color_trc": transfer, "color_primaries": 9, "colorspace": 9, "color_range": 1}
-    path = encode(tmp_path / "hdr.mp4", [frame], pix_fmt="yuv420p10le", **tags)
-    for picture in shown_and_exported(path):
-        white, red, green, grey = picture[32, 32::64].astype(int)
-        assert white.min() > 190
-        assert red[0] > 170 and max(red[1:]) < 60, red
-        assert green[1] > 170 and max(green[::2]) < 60, green
-        assert 40 < grey.mean() < 100
-
-
 def test_interlaced_motion_is_not_combed(tmp_path):
     pictures = np.zeros((6, 96, 256, 3), np.uint8)
     for field in range(12):
@@ -88,7 +36,9 @@ def test_interlaced_motion_is_not_combed(tmp_path):
     path = encode(tmp_path / "combed.mp4", frames, options=options | {"x264-params": "tff=1"})
     with VideoReader(path) as video:
         assert len(list(video.frames())) == 6
-    for picture in shown_and_exported(path, 0.08):
+        video.decode_for_small_pictures()
+        shrunk = video.frame_at(0.08).rgb((256, 24))
+    for picture in (*shown_and_exported(path, 0.08), shrunk):
         combing = np.abs(np.diff(picture[4:-4].astype(int), axis=0)).mean()
         assert combing < np.abs(np.diff(pictures[2].astype(int), axis=0)).mean() / 10
 

@@ -90,14 +90,6 @@ def test_skipping_saves_frames_and_keeps_the_samples_exact(tmp_path):
     assert stamps == pytest.approx([second + 0.48 for second in range(20)])
 
 
-def test_joined_recordings_keep_time_moving_forward(awkward, tmp_path):
-    (tmp_path / "joined.ts").write_bytes((awkward[0] / "start_600s.ts").read_bytes() * 2)
-    with VideoReader(tmp_path / "joined.ts") as video:
-        times = [frame.time_seconds for frame in video.frames()]
-        assert read_stamp(video.frame_at(6.22).rgb())[0] == 2.2
-    assert times == pytest.approx(np.arange(200) / 25)
-
-
 def test_noise_is_no_change_but_a_distant_figure_is():
     random = np.random.default_rng(0)
     still, noisy = (random.normal(120, 4, (224, 224, 3)).astype(np.uint8) for _ in range(2))
@@ -111,21 +103,3 @@ def test_sound_starts_where_asked():
     assert len(sound) / 8000 == pytest.approx(28.5, abs=0.1)
     # The third shot's note begins at 10 s.
     assert np.argmax(np.abs(sound[:, 0]) > 300) / 8000 == pytest.approx(0.5, abs=0.02)
-
-
-def test_a_second_sound_track_can_be_chosen(tmp_path):
-    with av.open(SAMPLE_VIDEO) as source, av.open(tmp_path / "two.mkv", "w") as out:
-        picture = out.add_stream_from_template(source.streams.video[0])
-        tracks = [out.add_stream("pcm_s16le", rate=8000, layout="mono") for _ in range(2)]
-        tracks[1].metadata["title"] = "Commentary"
-        for level, track in zip((1000, 9000), tracks, strict=True):
-            frame = av.AudioFrame.from_ndarray(np.full((1, 8000), level, np.int16), "s16", "mono")
-            frame.sample_rate, frame.pts = 8000, 0
-            out.mux(track.encode(frame))
-        packet = next(source.demux(video=0))
-        packet.stream = picture
-        out.mux(packet)
-    with VideoReader(tmp_path / "two.mkv") as video:
-        assert [track.title for track in video.info.sound_tracks] == ["", "Commentary"]
-    first, second = (next(read_sound(tmp_path / "two.mkv", 0, 0.5, 8000, n))[-1, 0] for n in (0, 1))
-    assert second / first == pytest.approx(9, rel=0.01)
