@@ -1,6 +1,6 @@
 """Recordings whose picture and sound both tell the time.
 
-Each frame carries its stamp. Each channel beeps at its own pitch for the first tenth of each second.
+Each frame carries its stamp. Each channel beeps at its own pitch as each second begins.
 """
 
 import io

@@ -4,18 +4,17 @@ Most packets are plain text, and are read as that. FFmpeg's decoders would rejec
 one byte that is not UTF-8, and would take a name in angle brackets for a tag.
 """
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import av
 import webencodings
-from av.container import InputContainer
 from av.stream import Stream
 
 from feature_extractors.speech.cues import Cue, ass_cue, text_cue
-from feature_extractors.video.container import open_container, read_packets
+from feature_extractors.video.clock import span_seconds
+from feature_extractors.video.demuxer import Demuxer
 
 CAPTIONS = "cc_dec"
 """CEA-608: commands to a screen, which only the decoder can turn into text."""
@@ -30,29 +29,21 @@ def embedded_cues(path: Path, origin_seconds: float) -> list[list[Cue] | None]:
 
     A track of pictures, as on DVDs, has no cues. U+FFFD stands for whatever could not be read.
     """
-    with open_container(path) as container:
-        streams: list[Stream] = [*container.streams.subtitles]
+    with Demuxer(path) as demuxer:
+        streams: list[Stream] = [*demuxer.container.streams.subtitles]
         codecs = {s: s.codec_context and s.codec_context.name for s in streams}
         tracks: dict[Stream, list[Cue]] = {s: [] for s in codecs if codecs[s] in TEXT_CODECS}
         for stream in tracks:
             if codecs[stream] == CAPTIONS:  # Give the screen as it changes, not once it has gone.
                 stream.codec_context.options = {"real_time": "1"}
-        for packet, start, end in _timed_packets(container, list(tracks), origin_seconds):
-            tracks[packet.stream] += _cues(packet, start, end)
+        for packet in demuxer.packets(*(stream.index for stream in tracks)) if tracks else ():
+            if span := span_seconds(packet):
+                start, end = (seconds - origin_seconds for seconds in span)
+                tracks[packet.stream] += _cues(packet, start, end)
         for stream, cues in tracks.items():
             if codecs[stream] == CAPTIONS:
                 cues[:-1] = map(_until_replaced, pairwise(cues))
         return [[] if codecs[s] in PICTURE_CODECS else tracks.get(s) for s in codecs]
-
-
-def _timed_packets(
-    container: InputContainer, streams: Sequence[Stream], origin_seconds: float
-) -> Iterator[tuple[av.Packet, float, float]]:
-    """Yield each packet with its start and end, in seconds since the first frame."""
-    for packet in read_packets(container, streams) if streams else ():
-        if packet.pts is not None and packet.time_base is not None:
-            start = float(packet.pts * packet.time_base) - origin_seconds
-            yield packet, start, start + float((packet.duration or 0) * packet.time_base)
 
 
 def _cues(packet: av.Packet, start: float, end: float) -> list[Cue]:

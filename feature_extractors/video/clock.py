@@ -13,6 +13,8 @@ FORWARD_SECONDS = 10
 SKEW_SECONDS = 2
 """Sound is stored no further than this from its picture."""
 MAX_WAITING = 500
+FIRST_AFTER_JOIN = "first after a join"
+"""The `opaque` of the sound packet that begins a recording."""
 
 
 def stamp_seconds(packet: av.Packet) -> float | None:
@@ -25,6 +27,33 @@ def span_seconds(packet: av.Packet) -> tuple[float, float] | None:
     """Return when a packet is shown or heard, if it says so."""
     ticks, tick = packet.dts if packet.pts is None else packet.pts, float(packet.time_base)
     return None if ticks is None else (ticks * tick, (ticks + (packet.duration or 0)) * tick)
+
+
+def with_showing_times(packets: Iterable[av.Packet], picture: int) -> Iterator[av.Packet]:
+    """Stamp the frames of MPEG that say only when they are decoded, as most do on a DVD.
+
+    Such a frame is shown when the next one that is not shown at once is decoded. FFmpeg's own way
+    looks past a join for that one, however far it must read.
+    """
+    waiting: list[av.Packet] = []  # From the frame that has no time yet.
+    due = 0
+    for packet in packets:
+        dts = packet.dts if packet.stream_index == picture else None
+        if waiting and (dts is not None or len(waiting) > MAX_WAITING):
+            is_near = dts is not None and abs(dts - due) * packet.time_base < 1
+            if not is_near or packet.pts != dts:
+                waiting[0].pts = dts if is_near else due
+                yield from waiting
+                waiting = []
+        if dts is not None:
+            due = dts + (packet.duration or 0)
+        if waiting or (dts is not None and packet.pts is None):
+            waiting.append(packet)
+        else:
+            yield packet
+    if waiting:
+        waiting[0].pts = due
+        yield from waiting
 
 
 class CountingClock:
@@ -128,8 +157,9 @@ class JoiningClock:
             return packet
         sound = self._sounds.setdefault(packet.stream_index, _Sound(stamp, self.shift_seconds))
         since_join = self._picture_end - (self.joins_seconds or [math.inf])[-1]
-        if self._has_jumped(sound, stamp) or since_join > SKEW_SECONDS:
-            sound.shift_seconds = self.shift_seconds
+        is_due = self._has_jumped(sound, stamp) or since_join > SKEW_SECONDS
+        if is_due and sound.shift_seconds != self.shift_seconds:
+            sound.shift_seconds, packet.opaque = self.shift_seconds, FIRST_AFTER_JOIN
         sound.stamp_seconds, self._sound_end = stamp, stamp + sound.shift_seconds
         return _moved(packet, sound.shift_seconds)
 

@@ -2,13 +2,13 @@
 
 import errno
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition, Stream
+from av.stream import Disposition
 
 from ranet_core import RanetError
 
@@ -82,16 +82,6 @@ def main_video_stream(container: InputContainer, path: Path) -> av.VideoStream:
     if stream.width * stream.height > MAX_PIXELS:
         raise cannot_open(path, "its picture is larger than 16384 x 9216. Scale it down.")
     return stream
-
-
-def read_packets(container: InputContainer, streams: Sequence[Stream]) -> Iterator[av.Packet]:
-    """Yield packets up to the end, or up to damage. A drive that fails or goes away is neither."""
-    try:
-        yield from container.demux(*streams)
-    except av.FFmpegError as error:
-        # FFmpeg also gives EPERM, which is -1, for damage that it has no name for.
-        if isinstance(error, OSError) and error.errno != errno.EPERM:
-            raise cannot_open(Path(container.name), f"{error.strerror}.") from error
 
 
 def _frame_count(stream: av.VideoStream) -> int:

@@ -85,6 +85,8 @@ class Demuxer:
     def packets(self, *indices: int) -> Iterator[av.Packet]:
         """Yield some streams' packets from the current position, up to the end or to damage."""
         packets, self.end_seconds = self._read(), -math.inf
+        if self._is_broadcast:
+            packets = clock.with_showing_times(packets, self.picture.index)
         is_avi = self.container.format.name == "avi"
         for packet in self._clock.timed(packets) if self._clock else packets:
             if is_avi:  # It stores only the order, and FFmpeg's guess at the rest is a frame late.
@@ -157,6 +159,8 @@ class Demuxer:
             self.close()
             raise
         self._is_broadcast = self.container.format.name in BROADCAST_FORMATS
+        if self._is_broadcast:
+            self.container.flags &= ~int(av.container.Flags.gen_pts.value)  # type: ignore[call-overload]
         self.is_raw = Flags.no_timestamps in Flags(self.container.format.flags)
         self._stamps_to_doubt = 0
         self._set_clock(0)

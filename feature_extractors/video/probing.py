@@ -96,6 +96,13 @@ def has_alpha(coded: av.VideoFrame, demuxer: Demuxer) -> bool:
     return True
 
 
+def with_sound(picture_seconds: float, sound_seconds: float) -> float:
+    """Return a video's length, given where its picture and its sound end."""
+    return (
+        sound_seconds if sound_seconds > picture_seconds + OUTLASTING_SECONDS else picture_seconds
+    )
+
+
 def _stated_duration(demuxer: Demuxer, origin_seconds: float) -> float:
     container, picture = demuxer.container, demuxer.picture
     survey = demuxer.survey
@@ -106,7 +113,7 @@ def _stated_duration(demuxer: Demuxer, origin_seconds: float) -> float:
     if picture.duration:
         own = picture.duration * float(picture.time_base or 0)
         ends = (end - origin_seconds for _, end in _sound_spans(container))
-        return max([own, *(end for end in ends if end > own + OUTLASTING_SECONDS)])
+        return with_sound(own, max(ends, default=0))
     # Matroska counts it from zero, not from the first frame.
     offset = origin_seconds if "matroska" in container.format.name else 0
     return (container.duration or 0) / av.time_base - offset

@@ -4,18 +4,17 @@ import re
 import struct
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 from typing import BinaryIO
 
 from av.stream import Stream
 
+from feature_extractors.video.boxes import Box, boxes
 from feature_extractors.video.smpte import Smpte
 
 MAX_BOXES = 200
 """In one parent. A fragmented file has thousands, after all that matters here."""
 SONY_START = re.compile(rb'<LtcChange frameCount="0" value="([0-9A-F]{2})')
-
-Box = tuple[int, int]
-"""The start and end of its contents."""
 
 
 def timecode_track(file: BinaryIO, streams: dict[int, Stream]) -> tuple[str, int] | None:
@@ -57,23 +56,14 @@ def _is_wide(box: bytes) -> bool:
 
 def _read(file: BinaryIO, *names: bytes, within: Box | None = None) -> bytes:
     """Return the beginning of the first box at a path."""
-    for start, end in _find(file, *names, within=within):
-        file.seek(start)
-        return file.read(min(end - start, 8192))
+    for box in _find(file, *names, within=within):
+        file.seek(box.body)
+        return file.read(min(max(0, box.end - box.body), 8192))
     return b""
 
 
 def _find(file: BinaryIO, name: bytes, *inner: bytes, within: Box | None = None) -> Iterator[Box]:
-    at, end = within or (0, file.seek(0, 2))
-    for _ in range(MAX_BOXES):
-        file.seek(at)
-        header = file.read(16)
-        size, skipped = int.from_bytes(header[:4]) or end - at, 8
-        if size == 1:
-            size, skipped = int.from_bytes(header[8:]), 16
-        if not skipped <= size <= end - at:
-            return
-        if header[4:8] == name:
-            box = at + skipped, at + size
+    start, end = (within.body, within.end) if within else (0, file.seek(0, 2))
+    for box in islice(boxes(file, start, end), MAX_BOXES):
+        if box.kind == name:
             yield from _find(file, *inner, within=box) if inner else [box]
-        at += size

@@ -12,6 +12,7 @@ from typing import Self, cast
 import av
 
 from feature_extractors.video import colour, probing
+from feature_extractors.video.clock import span_seconds
 from feature_extractors.video.container import cannot_open, check_length
 from feature_extractors.video.cut_short import is_cut_short
 from feature_extractors.video.deinterlacing import deinterlaced
@@ -119,6 +120,17 @@ class VideoReader:
         for _ in self.frames(self.info.duration_seconds):
             pass
         return self.end_seconds
+
+    def stored_duration(self) -> float:
+        """Return the duration by the last packets' stamps, which is far quicker than decoding."""
+        origin = self._origin_seconds
+        with Demuxer(self.path) as own:
+            packets = own.packets_from(origin + self.info.duration_seconds, [own.picture.index])
+            spans = [span_seconds(packet) for packet in packets if not packet.is_discard]
+            start, end = max(filter(None, spans), default=(0, 0))
+            if start == end or None in spans or is_cut_short(own):
+                return self.measure_duration()
+            return probing.with_sound(end - origin, own.end_seconds - origin)
 
     @cached_property
     def _ends_early(self) -> bool:
@@ -246,11 +258,10 @@ class VideoReader:
     def _held_to_the_end(self, last: Frame) -> Frame:
         """The last frame stays on screen for as long as the sound goes on."""
         self._has_ended = True
-        seconds = self._demuxer.end_seconds - self._origin_seconds - last.time_seconds
-        if seconds < last.duration_seconds + probing.OUTLASTING_SECONDS:
-            return last
-        check_length(self.path, last.time_seconds + seconds)
-        return replace(last, duration_seconds=seconds)
+        own_end = last.time_seconds + last.duration_seconds
+        end = probing.with_sound(own_end, self._demuxer.end_seconds - self._origin_seconds)
+        check_length(self.path, end)
+        return last if end == own_end else replace(last, duration_seconds=end - last.time_seconds)
 
 
 def _rises(stamps: Iterable[int | None]) -> bool:

@@ -11,7 +11,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from feature_extractors.video.clock import span_seconds
+from feature_extractors.video.clock import FIRST_AFTER_JOIN, span_seconds
 from feature_extractors.video.demuxer import Demuxer
 from feature_extractors.video.filters import Filters
 from feature_extractors.video.sound_tracks import heard_streams, is_decodable, is_uncompressed
@@ -21,6 +21,8 @@ WARM_UP_SECONDS = 0.5
 """A decoder needs to hear a little before what is asked for."""
 SYNC_TOLERANCE_SECONDS = 0.03
 """A stamp that is off by less is taken to be rounded, and leaves no click."""
+OVERLAP_SECONDS = 0.1
+"""At a join, the padding of one recording may lie over the start of the next by this much."""
 PATIENCE_SECONDS = 5
 """A track that is this far behind another has paused or ended."""
 
@@ -93,13 +95,19 @@ class _Track:
         self, stream: av.AudioStream, rate: int, steps: Sequence[str], columns: slice
     ) -> None:
         self.index, self.columns, self._rate = stream.index, columns, rate
-        self._steps = [*steps, f"aformat=sample_fmts=flt:sample_rates={rate}"]
+        self._steps = [
+            "aformat=sample_fmts=flt",
+            *steps,
+            f"aformat=sample_fmts=flt:sample_rates={rate}",
+        ]
         self._filters: dict[tuple[str, str, int], Filters] = {}  # Broadcasts change their format.
         self._next_seconds = -math.inf
         self._place = 0
 
     def decode(self, packet: av.Packet, start_seconds: float) -> Iterator[tuple[int, Samples]]:
         """Yield blocks, each with its place in samples after the start."""
+        if packet.opaque == FIRST_AFTER_JOIN:
+            self._next_seconds = -math.inf
         with suppress(av.FFmpegError):
             for number, frame in enumerate(packet.decode()):
                 assert isinstance(frame, av.AudioFrame)
@@ -131,7 +139,7 @@ def _mixed(
 ) -> Iterator[Samples]:
     """Add the tracks up, each in its columns, and yield what all of them have reached."""
     by_index = {track.index: track for track in tracks}
-    reached, given = dict.fromkeys(by_index, 0), 0
+    reached, given, overlap = dict.fromkeys(by_index, 0), 0, round(OVERLAP_SECONDS * rate)
     mix = np.zeros((0, max(track.columns.stop for track in tracks)), np.float32)
 
     def give(until: int) -> Iterator[Samples]:
@@ -145,12 +153,13 @@ def _mixed(
         track = by_index[packet.stream_index]
         for place, block in track.decode(packet, start_seconds):
             yield from give(place - PATIENCE_SECONDS * rate)
-            first = max(place, given, reached[track.index])
+            first = max(place, given, reached[track.index] - overlap)
             if len(block := block[first - place :]):
-                reached[track.index] = end = first + len(block)
+                end = first + len(block)
+                reached[track.index] = max(reached[track.index], end)
                 mix = _lengthened(mix, end - given)
                 mix[first - given : end - given, track.columns] += block
-        yield from give(min(reached.values()))
+        yield from give(min(reached.values()) - overlap)
     yield from give(max(reached.values()))
 
 

@@ -11,7 +11,7 @@ import av
 from av.container import InputContainer
 
 from feature_extractors.video import quicktime
-from feature_extractors.video.container import cannot_open
+from feature_extractors.video.container import reading
 from feature_extractors.video.smpte import LABEL
 
 DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time", "modification_date")
@@ -43,15 +43,13 @@ class CameraTags:
 
 
 def read_tags(
-    container: InputContainer, stream: av.VideoStream, first: av.VideoFrame | None = None
+    container: InputContainer, stream: av.VideoStream, first: av.VideoFrame
 ) -> CameraTags:
     """Read a few headers, without moving the demuxer. MPEG's timecode is in the `first` frame."""
     layers = [container.metadata, *[s.metadata for s in container.streams][::-1], stream.metadata]
     tags = {key.lower(): text for layer in layers for key, text in layer.items() if text}
-    try:
+    with reading(Path(container.name)):
         timecode = _timecode(container, stream, first, tags)
-    except OSError as error:
-        raise cannot_open(Path(container.name), f"{error.strerror}.") from error
     return CameraTags(
         *(timecode if LABEL.fullmatch(timecode[0]) else ("", 0, False)),
         reel=next((tags[name].strip() for name in REEL_TAGS if name in tags), ""),
@@ -62,7 +60,7 @@ def read_tags(
 def _timecode(
     container: InputContainer,
     stream: av.VideoStream,
-    first: av.VideoFrame | None,
+    first: av.VideoFrame,
     tags: Mapping[str, str],
 ) -> tuple[str, int, bool]:
     path, kind, label = Path(container.name), container.format.name, tags.get("timecode", "")
@@ -77,7 +75,7 @@ def _timecode(
         return label, int.from_bytes(base), True
     elif stream.codec_context.name == "dvvideo" and kind in {"dv", "avi"}:
         return label or _dv_label(_in_head(path, DV_TIMECODE)), 0, True
-    elif kind in BARE_STREAMS and first:
+    elif kind in BARE_STREAMS:
         label = first.metadata.get("timecode", "")
         label = label if label.strip("0:;") else ""  # Every encoder counts from zero.
     return label, 0, False

@@ -27,7 +27,7 @@ class Facts:
     @staticmethod
     def read(path: Path) -> "Facts":
         with VideoReader(path) as video:
-            return Facts(video.info, video.measure_duration())
+            return Facts(video.info, video.stored_duration())
 
 
 _encoder = msgspec.json.Encoder(enc_hook=str)

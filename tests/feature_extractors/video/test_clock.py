@@ -48,10 +48,10 @@ def assert_every_time_shows_its_frame(path, seconds):
 def test_sound_and_picture_go_on_together_through_joins(tmp_path, kind):
     path = joined(tmp_path / "joined", kind)
     assert_every_time_shows_its_frame(path, 15)
-    assert beeps(heard(path)) == pytest.approx(range(15), abs=0.035)
+    assert beeps(heard(path)) == pytest.approx(range(15), abs=0.012)
     for start, pitch in ((4.5, 1000), (8.5, 1000), (13.5, 1500)):
         sound = heard(path, start)
-        assert (beeps(sound)[0], pitches(sound[:, 0])) == (pytest.approx(0.5, abs=0.035), {pitch})
+        assert (beeps(sound)[0], pitches(sound[:, 0])) == (pytest.approx(0.5, abs=0.012), {pitch})
 
 
 @pytest.mark.parametrize("kind", ["camcorder", "clock jumps on"])
@@ -73,16 +73,16 @@ def test_a_gap_in_the_picture_alone_is_a_held_frame(tmp_path):
 
 def test_subtitles_follow_a_join(tmp_path):
     def part(text):
-        with av.open(record(tmp_path / "a.mkv")) as source:
-            with av.open(tmp_path / "b.mkv", "w", container_options={"live": "1"}) as out:
-                picture = out.add_stream_from_template(source.streams.video[0])
-                cue = av.Packet(text)
-                cue.stream = out.add_mux_stream("subrip")
-                cue.pts, cue.dts, cue.duration, cue.time_base = 1, 1, 1, Fraction(1)
-                out.mux(cue)
-                for packet in filter(lambda packet: packet.size, source.demux()):
-                    packet.stream = picture
-                    out.mux(packet)
+        out = av.open(tmp_path / "b.mkv", "w", container_options={"live": "1"})
+        with av.open(record(tmp_path / "a.mkv")) as source, out:
+            picture = out.add_stream_from_template(source.streams.video[0])
+            cue = av.Packet(text)
+            cue.stream = out.add_mux_stream("subrip")
+            cue.pts, cue.dts, cue.duration, cue.time_base = 1, 1, 1, Fraction(1)
+            out.mux(cue)
+            for packet in filter(lambda packet: packet.size, source.demux()):
+                packet.stream = picture
+                out.mux(packet)
         return (tmp_path / "b.mkv").read_bytes()
 
     (path := tmp_path / "joined.mkv").write_bytes(part(b"one") + part(b"two"))
@@ -129,7 +129,7 @@ def test_several_frames_of_sound_in_a_packet(tmp_path):
     noise, path = np.random.default_rng(0), tmp_path / "a.3gp"
     frames = (b"\x3c" + (noise.bytes(31) if n >= 200 else bytes(31)) for n in range(400))
     (tmp_path / "a.amr").write_bytes(b"#!AMR\n" + b"".join(frames))
-    picture = av.open(record(tmp_path / "a.mp4", 8, options={"bf": "0"}))
+    picture = av.open(record(tmp_path / "a.mp4", options={"bf": "0"}, frames=range(0, 200, 5)))
     with picture, av.open(tmp_path / "a.amr") as sound, av.open(path, "w") as out:
         for source in (picture, sound):
             out.add_stream_from_template(source.streams[0])
@@ -140,6 +140,7 @@ def test_several_frames_of_sound_in_a_packet(tmp_path):
     single, data = heard(path, 5)[:RATE], path.read_bytes()
     for box, old, new in (
         (b"stts", (0, 1, 400, 160), (0, 1, 80, 800)),
+        (b"stsc", (0, 1, 1, 10), (0, 1, 1, 2)),
         (b"stsz", (0, 32, 400), (0, 160, 80)),
     ):
         old, new = (box + struct.pack(f">{len(row)}I", *row) for row in (old, new))

@@ -83,7 +83,7 @@ def pq(light):
 def hlg(light):
     scene = light * 0.265
     return np.where(
-        scene < 1 / 12, np.sqrt(3 * scene), 0.1788 * np.log(abs(12 * scene - 0.2847)) + 0.5599
+        scene < 1 / 12, np.sqrt(3 * scene), 0.178833 * np.log(abs(12 * scene - 0.284669)) + 0.559911
     )
 
 
@@ -94,29 +94,40 @@ def test_bright_hdr_keeps_its_hue_and_strength(tmp_path, colour, kind, times_whi
     planes = ycbcr(hlg(light) if kind == "HLG" else pq(light), 2020)
     if kind == "ICtCp":
         cones = np.array([[1688, 2146, 262], [683, 2951, 462], [99, 309, 3688]]) / 4096 @ light
-        planes = np.array([[2048, 2048, 0], [6610, -13613, 7003], [17933, -17390, -543]]) @ pq(cones)
+        planes = np.array([[2048, 2048, 0], [6610, -13613, 7003], [17933, -17390, -543]]) @ pq(
+            cones
+        )
         planes /= 4096
     tags = {"color_trc": 18 if kind == "HLG" else 16, "color_primaries": 9}
     path = with_matrix(flat(tmp_path / "a.mkv", planes, **tags), 14 if kind == "ICtCp" else 2)
     for picture in shown_and_exported(path):
         hue, strength, brightness = colorsys.rgb_to_hsv(*picture[32, 32] / 255)
         wanted = colorsys.rgb_to_hsv(*colour)
-        assert (hue, strength) == (pytest.approx(wanted[0], abs=0.01), pytest.approx(wanted[1], abs=0.06))
+        assert (hue, strength) == (
+            pytest.approx(wanted[0], abs=0.01),
+            pytest.approx(wanted[1], abs=0.06),
+        )
         assert brightness > 0.9
 
 
-def test_hdr_white_is_bright_and_shadows_stay_dark(tmp_path):
-    for transfer, curve in ((16, pq), (18, hlg)):
-        for light, wanted in ((1, 228), (0.05, 67)):
-            planes = ycbcr(curve(np.full(3, light)), 2020)
-            path = flat(tmp_path / "a.mkv", planes, color_trc=transfer)
-            for picture in shown_and_exported(path):
-                assert picture[32, 32] == pytest.approx([wanted] * 3, abs=3)
+@pytest.mark.parametrize(("transfer", "curve"), [(16, pq), (18, hlg)])
+def test_hdr_at_ordinary_levels_does_not_wash_out(tmp_path, transfer, curve):
+    """White, red, green and dark grey, at the levels of ITU-R BT.2408."""
+    for light in np.array([[1, 1, 1], [1, 0, 0], [0, 1, 0], [0.05] * 3]):
+        path = flat(tmp_path / "a.mkv", ycbcr(curve(TO_BT2020 @ light), 2020), color_trc=transfer)
+        for picture in shown_and_exported(path):
+            shown, is_lit = picture[32, 32], light > 0
+            assert shown[is_lit] == pytest.approx(228 if light.max() == 1 else 67, abs=3)
+            assert (shown[~is_lit] < 40).all()
 
 
 @pytest.mark.parametrize(
     ("name", "codec", "pix_fmt"),
-    [("a.mov", "prores_ks", "yuva444p10le"), ("a.mov", "qtrle", "argb"), ("a.webm", "libvpx-vp9", "yuva420p")],
+    [
+        ("a.mov", "prores_ks", "yuva444p10le"),
+        ("a.mov", "qtrle", "argb"),
+        ("a.webm", "libvpx-vp9", "yuva420p"),
+    ],
 )
 def test_white_and_black_titles_on_a_clear_ground_both_show(tmp_path, name, codec, pix_fmt):
     picture = np.zeros((64, 128, 4), np.uint8)

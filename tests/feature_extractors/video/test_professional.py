@@ -1,7 +1,6 @@
 """Kinds of video that the awkward set lacks, and the limits."""
 
 import struct
-from fractions import Fraction
 
 import av
 import numpy as np
@@ -11,7 +10,7 @@ from feature_extractors.video import VideoReader
 from feature_extractors.video.seconds import each_second
 from helpers import encode, shown_and_exported, write_video
 from make_awkward_videos import draw_stamp, read_stamp
-from ranet import Moment, RanetError, export_moments
+from ranet import RanetError
 
 
 def rgb(picture):

@@ -1,7 +1,6 @@
 import os
 from pathlib import Path
 
-import av
 import numpy as np
 import pytest
 
@@ -37,6 +36,7 @@ def test_seeking_in_any_order(awkward, name):
     folder, expected = awkward
     facts = expected[name]
     with VideoReader(folder / name) as video:
+        assert video.stored_duration() == pytest.approx(facts["duration"], abs=0.002)
         for share in (0.71, 0.13, 0.99, 0, 0.5, 0.26, 3):
             seconds = share * facts["duration"]
             assert_shows(video.frame_at(seconds).rgb(), seconds, facts)

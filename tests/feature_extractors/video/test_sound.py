@@ -28,7 +28,12 @@ def live(channel, of):
         ("a.mkv", [Sound(live(3, of=6), "ac3", "5.1(side)")], {500}, {500}),
         ("a.mkv", [Sound((500,), tags=ENGLISH), Sound((900,), tags=FRENCH)], {500}, {500}),
         ("a.mkv", [Sound((900,), tags={"title": "Commentary"}), Sound((500,))], {500}, {500}),
-        ("a.mkv", [Sound((900, 900), "aac"), Sound((500, 0), "aac", is_default=True)], {500}, set()),
+        (
+            "a.mkv",
+            [Sound((900, 900), "aac"), Sound((500, 0), "aac", is_default=True)],
+            {500},
+            set(),
+        ),
         ("a.mp4", [Sound((p, 0), "aac", is_default=True) for p in (500, 900)], {500, 900}, set()),
     ],
 )
