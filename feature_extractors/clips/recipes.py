@@ -27,7 +27,7 @@ class Recipe:
     @property
     def settings(self) -> dict[str, object]:
         """Raise "code" for a change to the clip extractors that alters their vectors."""
-        return {**asdict(self), "prepare": self.prepare.__name__, "code": 1}
+        return {**asdict(self), "prepare": self.prepare.__name__, "code": 2}
 
 
 def _resized(picture: Picture, width: int, height: int) -> Picture:

@@ -11,6 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from ranet_core import RanetError
+from ranet_core.suffixes import UNREADABLE_SUFFIXES
 
 # FFmpeg would draw a text file as a film of a terminal.
 TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
@@ -48,6 +49,8 @@ def open_container(path: Path) -> InputContainer:
             raise cannot_open(path, "it is not a file. Choose a video file.")
         if status.st_size == 0:
             raise cannot_open(path, "the file is empty. Copy it from its source again.")
+        if path.suffix.lower() in UNREADABLE_SUFFIXES:
+            raise cannot_open(path, "only its maker's programs decode it. Convert it to ProRes.")
         # The whitelists keep a playlist from reaching the network, or other files.
         formats = ",".join(av.formats_available - PLAYLIST_FORMATS)
         return av.open(

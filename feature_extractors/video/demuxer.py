@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import av
 from av.format import Flags
@@ -160,7 +160,7 @@ class Demuxer:
             raise
         self._is_broadcast = self.container.format.name in BROADCAST_FORMATS
         if self._is_broadcast:
-            self.container.flags &= ~int(av.container.Flags.gen_pts.value)  # type: ignore[call-overload]
+            self.container.flags &= ~cast(int, av.container.Flags.gen_pts.value)
         self.is_raw = Flags.no_timestamps in Flags(self.container.format.flags)
         self._stamps_to_doubt = 0
         self._set_clock(0)

@@ -21,7 +21,7 @@ from ranet.home import absolute
 from ranet.index.decoder import stop_idle_children
 from ranet.library import Library
 from ranet.models import DEFAULT_MODEL
-from ranet.results import Moment, SearchResult, rounded_score
+from ranet.results import IndexResult, Moment, SearchResult, rounded_score
 from ranet.search.request import MAX_TOP, Example, Only, Request, check_query, paths_of
 from ranet.timecode import format_span
 from ranet_core import RanetError
@@ -60,7 +60,8 @@ def find(
         Path | None, typer.Option(metavar="FILE", help="Ready-made features: .npy or HDF5.")
     ] = None,
     export: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write clips, a timeline or a table.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write clips, stills, a timeline or a table."),
     ] = None,
     file_format: Annotated[
         str | None,
@@ -101,11 +102,15 @@ def find(
 
     moments: list[Moment] = []
     with Library(model=model) as library:
-        failures, is_ready = _prepare(library, paths, features, only)
+        results = _prepare(library, paths, features, only)
+        failures = sum(each.status == "failed" for each in results)
+        told = {line for each in results for line in (each.warning or "").splitlines()}
+        is_ready = not paths or failures < len(results)
         for number, query in enumerate(queries if is_ready else []):
             result = library.searcher.search(Request(query, paths_of(paths or None), top, only))
             for note in result.notes:
-                tell(note)
+                if note not in told:
+                    tell(note)
             print(_json_line(result) if as_json else _text(result), flush=True)
             moments += result.moments
             if plot and every_match and not result.moments:
@@ -124,7 +129,7 @@ def find(
                 size=size,
                 rate=rate,
             )
-        tell("\n".join(f"Wrote {file}" for file in files))
+        tell("\n".join([*(f"Wrote {file}" for file in files), *files.notes]))
     elif export:
         tell(f"Nothing was found, so {export} was not written.")
     raise typer.Exit(int(failures > 0))
@@ -147,11 +152,11 @@ def _queries_and_paths(
 
 def _prepare(
     library: Library, paths: list[str], features: Path | None, only: Only
-) -> tuple[int, bool]:
-    """Index what is new. Return how many files failed, and whether there is anything to search."""
+) -> list[IndexResult]:
+    """Index what is new under some paths, telling of each problem as it is met."""
     if not paths:
         library.refresh()
-        return 0, True
+        return []
     with progress_bars() as on_progress, ThreadPoolExecutor(1) as meanwhile:
         if only != "speech":  # The ranker will need it, and the decoder is starting up too.
             meanwhile.submit(import_module, "torch")
@@ -160,11 +165,14 @@ def _prepare(
             if features
             else library.add_each(paths, on_progress, restore=False)
         )
-        failed = [report_problem(result) for result in results]
+        done = []
+        for result in results:
+            report_problem(result)
+            done.append(result)
         stop_idle_children()  # So that the two towers are not in memory together.
-        if not all(failed):
+        if any(result.status != "failed" for result in done):
             library.model.download_text_weights(on_progress)
-    return sum(failed), not all(failed)
+    return done
 
 
 def _check_outputs(

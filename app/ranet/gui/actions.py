@@ -46,6 +46,7 @@ MENUS: dict[str, tuple[Action, ...]] = {
             "Load annotations…", "Ctrl+L", lambda w: dialogs.ask_for_annotations(w, w.controller)
         ),
         Action("Export moments…", "Ctrl+E", lambda w: w.export_dialog.open()),
+        Action("Save this frame…", "Ctrl+S", lambda w: dialogs.ask_to_save_frame(w, w.controller)),
         Action(
             "Save the score map…",
             "Ctrl+Shift+E",

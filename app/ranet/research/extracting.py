@@ -51,11 +51,11 @@ def extract(
     """
     places = Home.locate(home)
     run = _Extraction(find_encoder(extractor, places.weights), places.cache, absolute(out), decoder)
-    for each in run.indexer.collection.include(map(absolute, paths)):
+    for each in (found := run.indexer.collection.include(map(absolute, paths))):
         result = (
             run.indexer.attempt(each, run.write, on_progress) if isinstance(each, Path) else each
         )
-        yield from filter(None, [result])
+        yield from map(found.noted, filter(None, [result]))
     stop_idle_children()
     if file_format == "hdf5":
         on_progress(Progress(f"Writing {PACKED}"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from feature_extractors.speech import Line
-from ranet.export import export_moments
+from ranet.export import Exported, export_moments
 from ranet.export.destination import InTheWayError
 from ranet.export.figure import save_score_map
 from ranet.export.sequence import Size
@@ -228,16 +228,16 @@ class InTheWay:
     files: tuple[Path, ...]
 
 
-class Writing(Job[list[Path] | InTheWay]):
+class Writing(Job[Exported | InTheWay]):
     lane = "export"
 
-    def run(self, library: "Library", on_progress: OnProgress) -> list[Path] | InTheWay:
+    def run(self, library: "Library", on_progress: OnProgress) -> Exported | InTheWay:
         try:
             return self.write(on_progress)
         except InTheWayError as error:
             return InTheWay(error.files)
 
-    def write(self, on_progress: OnProgress) -> list[Path]:
+    def write(self, on_progress: OnProgress) -> Exported:
         raise NotImplementedError
 
 
@@ -251,7 +251,7 @@ class Export(Writing):
     rate: Fraction | None = None
     overwrite: bool = False
 
-    def write(self, on_progress: OnProgress) -> list[Path]:
+    def write(self, on_progress: OnProgress) -> Exported:
         on_progress(Progress(f"Exporting {self.path.name}"))
         how = self.file_format, self.handles_seconds, on_progress
         return export_moments(
@@ -267,11 +267,11 @@ class SaveMap(Writing):
     true_spans: tuple[Span, ...]
     overwrite: bool = False
 
-    def write(self, on_progress: OnProgress) -> list[Path]:
+    def write(self, on_progress: OnProgress) -> Exported:
         save_score_map(
             self.result, self.path, self.score_map, self.true_spans, overwrite=self.overwrite
         )
-        return [self.path]
+        return Exported([self.path])
 
 
 @dataclass(frozen=True)

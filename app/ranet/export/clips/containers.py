@@ -37,10 +37,12 @@ WITH_EDIT_LISTS = {"mov", "mp4"}
 TRIED_PACKETS = 20
 """Some kinds of file refuse a track only when they see its first packet."""
 COUNTED_IN_FRAMES = {"mxf", "avi"}
-EDIT_LIST_OPTIONS = {
-    "strict": "unofficial",  # This lets Dolby Vision's box through.
-    "movflags": "use_metadata_tags",
-    "movie_timescale": str(TICK.denominator),
+MOVIE_OPTIONS = {"movflags": "use_metadata_tags", "movie_timescale": str(TICK.denominator)}
+OPTIONS = {
+    ".mov": MOVIE_OPTIONS,
+    # Dolby Vision's box counts as unofficial.
+    **dict.fromkeys([".mp4", ".m4v"], MOVIE_OPTIONS | {"strict": "unofficial"}),
+    **{suffix: {"mpegts_m2ts_mode": "1"} for suffix in (".mts", ".m2ts")},
 }
 WHOLE_FILE_TAGS = (
     *("major_brand", "minor_version", "compatible_brands", "encoder", "timecode"),
@@ -71,10 +73,7 @@ def suffix_that_holds(video: Path, wanted: str) -> str:
 
 
 def open_copy(file: Path | io.BytesIO, suffix: str) -> OutputContainer:
-    options = EDIT_LIST_OPTIONS if MUXERS[suffix] in WITH_EDIT_LISTS else {}
-    if suffix in {".mts", ".m2ts"}:
-        options = {"mpegts_m2ts_mode": "1"}
-    return av.open(file, "w", MUXERS[suffix], container_options=options)
+    return av.open(file, "w", MUXERS[suffix], container_options=OPTIONS.get(suffix))
 
 
 def add_copies(out: OutputContainer, source: Demuxer, rate: Fraction) -> dict[int, Stream]:

@@ -21,16 +21,10 @@ def extend_picture_entry(path: Path, addition: bytes, unless: bytes) -> None:
         if unless not in header[entry.start : entry.end]:
             for each in (*parents, entry):
                 struct.pack_into(">I", header, each.start, each.end - each.start + len(addition))
-            at = entry.end - 4 * (
-                not any(header[entry.end - 4 : entry.end]) and _ends_list(header, entry)
-            )
+            # QuickTime may close an entry's boxes, which follow its 78 bytes, with four zeros.
+            first = entry.body + 78
+            at = max([first, *(own.end for own in boxes(io.BytesIO(header), first, entry.end))])
             header[at:at] = addition
-
-
-def _ends_list(header: bytearray, entry: Box) -> bool:
-    """QuickTime may close an entry's boxes, which follow its 78 bytes, with four zeros."""
-    own = list(boxes(io.BytesIO(header), entry.body + 78, entry.end))
-    return (own[-1].end if own else entry.body + 78) < entry.end
 
 
 def end_at(path: Path, seconds: float) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 
+from ranet.export import Exported
 from ranet.export.sequence import Size
 from ranet.gui.controllers.tasks import Ask, Tasks
 from ranet.gui.controllers.worker_client import WorkerClient
@@ -44,6 +45,12 @@ class Exporter:
         job = jobs.Export(tuple(moments), path, file_format, handles_seconds, size, rate)
         self._start(job, self._announce)
 
+    def save_frame(self, path: Path) -> None:
+        """Save the frame on screen as a still."""
+        if video := self._state.video:
+            at = self._state.playhead_seconds
+            self.export([Moment(video, at, at + 1e-6, file=self._state.main.file)], path, "still")
+
     def save_map(self, path: Path) -> None:
         pane = self._state.main
         if pane.result and pane.score_map:
@@ -76,10 +83,8 @@ class Exporter:
         QGuiApplication.clipboard().setText(text)
         self._state.announce(f"Copied {text}")
 
-    def _start(
-        self, job: jobs.Export | jobs.SaveMap, on_done: Callable[[list[Path]], None]
-    ) -> None:
-        def finish(written: list[Path] | jobs.InTheWay) -> None:
+    def _start(self, job: jobs.Export | jobs.SaveMap, on_done: Callable[[Exported], None]) -> None:
+        def finish(written: Exported | jobs.InTheWay) -> None:
             if isinstance(written, jobs.InTheWay):
                 again = partial(self._start, replace(job, overwrite=True), on_done)
                 self._ask(_question(written.files), again)
@@ -91,9 +96,14 @@ class Exporter:
         else:
             self.tasks.start(job, finish)
 
-    def _announce(self, files: list[Path]) -> None:
+    def _announce(self, files: Exported) -> None:
         what = files[0] if len(files) == 1 else f"{len(files)} files in {files[0].parent}"
         self._state.announce(f"Saved {what}")
+        if files.notes:  # These stay until they are dismissed.
+            more = [f"And {len(files.notes) - NAMED_FILES} more."] * (
+                len(files.notes) > NAMED_FILES
+            )
+            self._state.complain("\n".join([*files.notes[:NAMED_FILES], *more]))
 
 
 def _question(files: Sequence[Path]) -> str:

@@ -7,12 +7,15 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from ranet.export.figure import SUFFIXES
+from ranet.export.formats import FORMATS
 from ranet.gui.controllers.examples import IMAGE_SUFFIXES
 from ranet.gui.controllers.main import Controller
 from ranet.gui.views.widgets import STRETCH, column, label, lay_out, row
 from ranet_core.suffixes import VIDEO_SUFFIXES
 
 SHEET_ROWS = 21
+NAME_LETTERS = 50
+"""Of a video's name, in one that is suggested for an export."""
 VIDEOS = f"Videos ({' '.join(f'*{suffix}' for suffix in sorted(VIDEO_SUFFIXES))});;All files (*)"
 
 
@@ -65,6 +68,16 @@ def ask_to_save_map(parent: QWidget, controller: Controller) -> None:
         controller.state.announce("Search first: there is no score map yet.")
     elif path := ask_where(parent, controller, "score map", SUFFIXES):
         controller.exporter.save_map(path)
+
+
+def ask_to_save_frame(parent: QWidget, controller: Controller) -> None:
+    if not (video := controller.state.video):
+        controller.state.announce("Open a video first.")
+        return
+    controller.player.pause()
+    name = f"{video.stem[:NAME_LETTERS]} {controller.state.playhead_seconds:.2f}s"
+    if path := ask_where(parent, controller, name, FORMATS["still"].suffixes):
+        controller.exporter.save_frame(path)
 
 
 def ask_where(

@@ -19,14 +19,13 @@ from ranet.export import foresee
 from ranet.export.formats import FORMATS
 from ranet.export.sequence import RATES, Size, format_rate, parse_size
 from ranet.gui.controllers.main import Controller
-from ranet.gui.views.dialogs import ask_where
+from ranet.gui.views.dialogs import NAME_LETTERS, ask_where
 from ranet.gui.views.widgets import STRETCH, button, label, lay_out, offer, picker, row
 from ranet.results import Moment
 from ranet_core import RanetError
 
 AS_FIRST = "As the first video"
 SIZES = ("1280x720", "1920x1080", "3840x2160", "1080x1920", "1080x1080")
-NAME_LETTERS = 50
 
 
 class ExportDialog(QDialog):
@@ -119,5 +118,6 @@ class ExportDialog(QDialog):
 
     def _ask(self) -> None:
         name = f"{self._moments[0].video.stem[:NAME_LETTERS]} moments"
-        if path := ask_where(self, self._controller, name, [FORMATS[self._format_name].suffix]):
+        kind = FORMATS[self._format_name]
+        if path := ask_where(self, self._controller, name, kind.suffixes or [kind.suffix]):
             self.export_to(path)

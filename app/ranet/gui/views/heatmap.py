@@ -159,6 +159,7 @@ class Heatmap(TimePlot):
             span.score,
             self._pane.query,
             file=self._pane.file,
+            by_example=self._pane.example is not None,
         )
 
     def _follow_playhead(self) -> None:
