@@ -79,12 +79,13 @@ class Demuxer:
 
     def rewind(self) -> None:
         """Reopen the file, with new streams: no seek reaches the first frame in every container."""
-        self.close()
-        self._open()
+        if self._has_moved:
+            self.close()
+            self._open()
 
     def packets(self, *indices: int) -> Iterator[av.Packet]:
         """Yield some streams' packets from the current position, up to the end or to damage."""
-        packets, self.end_seconds = self._read(), -math.inf
+        packets, self.end_seconds, self._has_moved = self._read(), -math.inf, True
         if self._is_broadcast:
             packets = clock.with_showing_times(packets, self.picture.index)
         is_avi = self.container.format.name == "avi"
@@ -113,6 +114,7 @@ class Demuxer:
         """Go to about the keyframe before a time, which may be too late. False if it cannot."""
         if not (self.can_seek and self.picture.time_base):
             return False
+        self._has_moved = True
         if self.container.format.name == "mpeg":
             seconds, self._stamps_to_doubt = seconds - PROGRAM_LEAD_SECONDS, 2
         try:
@@ -162,7 +164,7 @@ class Demuxer:
         if self._is_broadcast:
             self.container.flags &= ~cast(int, av.container.Flags.gen_pts.value)
         self.is_raw = Flags.no_timestamps in Flags(self.container.format.flags)
-        self._stamps_to_doubt = 0
+        self._stamps_to_doubt, self._has_moved = 0, False
         self._set_clock(0)
 
     def _set_clock(self, shift_seconds: float) -> None:
@@ -195,7 +197,7 @@ class Demuxer:
         """Tell whether the clock rises evenly through samples, which crowd towards both ends."""
         even = range(0, size_bytes, size_bytes // CLOCK_SAMPLES + 1)
         near = [even.step >> halvings for halvings in range(1, 8)]
-        samples = []
+        samples, self._has_moved = [], True
         for byte in sorted({*even, *near, *(size_bytes - n for n in near)}):
             with suppress(av.FFmpegError, IndexError):
                 self.container.seek(byte, unsupported_byte_offset=True)

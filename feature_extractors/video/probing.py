@@ -1,6 +1,6 @@
 """Describing a video from its header and its first frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice, pairwise
 from statistics import mean
@@ -85,6 +85,24 @@ def frame_rate(demuxer: Demuxer) -> Fraction:
     # A screen recording may begin idly, and then says nothing of its rate.
     is_typical = not average or usual > 0.8 * average or guess >= MAX_RATE
     return usual.limit_denominator(1001) if is_typical and guess > 1.4 * usual else guess
+
+
+def is_in_decode_order(
+    demuxer: Demuxer, head: Sequence[av.Packet], frames: Iterator[av.VideoFrame]
+) -> bool:
+    """Tell from the first packets, and if need be their frames, that stamps are not for showing."""
+    name = demuxer.container.format.name
+    if name == "avi":
+        return True
+    if len(head) == 1 or not _rises(packet.pts for packet in head):
+        return False
+    if name.startswith(("mov", "mpegts")) and any(packet.pts != packet.dts for packet in head):
+        return False  # It stores both kinds.
+    return demuxer.is_raw or not _rises(frame.pts for frame in islice(frames, len(head)))
+
+
+def _rises(stamps: Iterable[int | None]) -> bool:
+    return all(a <= b for a, b in pairwise(stamp for stamp in stamps if stamp is not None))
 
 
 def has_alpha(coded: av.VideoFrame, demuxer: Demuxer) -> bool:

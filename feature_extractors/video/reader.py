@@ -153,19 +153,13 @@ class VideoReader:
         self._decoder.options = dict(self._decoder_options)
 
     def _probe(self) -> VideoInfo:
-        packets, is_reordered = self._packets(), self._decoder.has_b_frames
-        head = list(islice(packets, ORDER_PACKETS if is_reordered else 1))
+        packets = self._packets()
+        head = list(islice(packets, ORDER_PACKETS if self._decoder.has_b_frames else 1))
         decoded = self._decoded(None, chain(head, packets))
         if (coded := next(decoded, None)) is None:
             raise cannot_open(self.path, "none of its frames can be decoded.")
-        # Where the packets' stamps rise, those of the frames must too.
-        self.is_in_decode_order = self._demuxer.container.format.name == "avi" or (
-            is_reordered
-            and _rises(packet.pts for packet in head)
-            and (
-                self._demuxer.is_raw
-                or not _rises(f.pts for f in chain([coded], islice(decoded, ORDER_PACKETS)))
-            )
+        self.is_in_decode_order = probing.is_in_decode_order(
+            self._demuxer, head, chain([coded], decoded)
         )
         self._is_mirrored, self._has_alpha = (
             has_mirror(coded),
@@ -262,10 +256,6 @@ class VideoReader:
         end = probing.with_sound(own_end, self._demuxer.end_seconds - self._origin_seconds)
         check_length(self.path, end)
         return last if end == own_end else replace(last, duration_seconds=end - last.time_seconds)
-
-
-def _rises(stamps: Iterable[int | None]) -> bool:
-    return all(a <= b for a, b in pairwise(stamp for stamp in stamps if stamp is not None))
 
 
 def read_info(path: Path) -> VideoInfo:

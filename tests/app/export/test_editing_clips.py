@@ -122,7 +122,7 @@ def test_timecode_date_and_projection_are_kept(tmp_path, kind, name):
     video = record(tmp_path / "a.mov", 2, **more)
     pose = box(b"prhd", struct.pack(">4i", 0, 90 << 16, 0, 0)) + box(b"equi", bytes(20))
     sphere = box(b"sv3d", box(b"svhd", bytes(5)) + box(b"proj", pose))
-    extend_picture_entry(video, box(b"st3d", bytes(4) + b"\1") + sphere, unless=b"sv3d")
+    extend_picture_entry(video, box(b"st3d", bytes(4) + b"\1") + sphere)
     (clip,) = cut(video, 1.2, 1.6, name, kind)
     camera = read_info(clip).camera
     assert (camera.timecode, camera.created) == ("11:00:00:05", "2026-05-01T10:20:30+00:00")

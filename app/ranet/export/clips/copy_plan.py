@@ -35,10 +35,12 @@ class CopyPlan:
         return spans[0][0], spans[-1][1]
 
 
-def plan_copy(video: VideoReader, source: Demuxer, span: Span, hides_lead_in: bool) -> CopyPlan:
+def plan_copy(
+    video: VideoReader, source: Demuxer, key_seconds: float, span: Span, hides_lead_in: bool
+) -> CopyPlan:
+    """Plan the copy of a span from the keyframe at or before its start."""
     origin = video.info.origin_seconds
     start, end = (origin + seconds for seconds in span)
-    key_seconds = video.keyframe_before(span[0] + TOLERANCE_SECONDS).time_seconds
     since = origin + key_seconds
     rows = list(_rows(source, since, end))
     keys = [n for n, (own, is_key) in enumerate(rows) if is_key]

@@ -46,6 +46,7 @@ def projection_of(coded: av.VideoFrame) -> bytes:
 
 
 def add_projection(path: Path, boxes: bytes) -> None:
-    """PyAV cannot give an encoded stream a projection, so it is added to the finished file."""
+    """Add it to the finished file: PyAV cannot give one to an encoder, and FFmpeg's copy of it
+    loses which way is forward."""
     if boxes:
-        extend_picture_entry(path, boxes, unless=b"sv3d")
+        extend_picture_entry(path, boxes, in_place_of={b"sv3d", b"st3d", b"vexu"})

@@ -41,8 +41,8 @@ def write_lossless(
     """Copy a moment into the kind of file that `suffix` names, yielding the seconds done."""
     hides = MUXERS[suffix] in WITH_EDIT_LISTS
     with VideoReader(moment.video, threads=1) as video, Demuxer(video.path) as source:
-        info, projection = video.info, projection_of(video.keyframe_before(0).coded)
-        plan = plan_copy(video, source, moment.span, hides)
+        key = video.keyframe_before(moment.start_seconds + TOLERANCE_SECONDS)
+        info, plan = video.info, plan_copy(video, source, key.time_seconds, moment.span, hides)
         start, end = plan.asked if hides else plan.held
         packets = source.packets_from(plan.since_seconds, range(len(source.container.streams)))
         with open_copy(path, suffix) as out:
@@ -61,7 +61,7 @@ def write_lossless(
                     out.mux(packet)
     if hides:
         end_at(path, end - start)
-        add_projection(path, projection)
+        add_projection(path, projection_of(key.coded))
     elif max(early := plan.asked[0] - start, late := end - plan.asked[1]) > TOLERANCE_SECONDS:
         on_note(
             f"The clip of {moment.video.name} at {format_span(*moment.span)} begins {early:.2f} s "

@@ -2,7 +2,7 @@
 
 import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,18 +13,20 @@ def box(kind: bytes, body: bytes) -> bytes:
     return struct.pack(">I4s", 8 + len(body), kind) + body
 
 
-def extend_picture_entry(path: Path, addition: bytes, unless: bytes) -> None:
+def extend_picture_entry(path: Path, addition: bytes, in_place_of: Container[bytes] = ()) -> None:
     """Add boxes to the first track's sample description. The header must be the file's last box."""
     with _header(path) as header:
         parents = _find(header, _whole(header), b"trak", b"mdia", b"minf", b"stbl", b"stsd")
         entry = next(boxes(io.BytesIO(header), parents[-1].body + 8, parents[-1].end))
-        if unless not in header[entry.start : entry.end]:
-            for each in (*parents, entry):
-                struct.pack_into(">I", header, each.start, each.end - each.start + len(addition))
-            # QuickTime may close an entry's boxes, which follow its 78 bytes, with four zeros.
-            first = entry.body + 78
-            at = max([first, *(own.end for own in boxes(io.BytesIO(header), first, entry.end))])
-            header[at:at] = addition
+        for each in (*parents, entry):
+            struct.pack_into(">I", header, each.start, each.end - each.start + len(addition))
+        # Its boxes follow 78 bytes of fields, and QuickTime may close them with four zeros.
+        at = entry.body + 78
+        for own in boxes(io.BytesIO(header), at, entry.end):
+            if own.kind in in_place_of:
+                header[own.start + 4 : own.start + 8] = b"free"
+            at = own.end
+        header[at:at] = addition
 
 
 def end_at(path: Path, seconds: float) -> None:
