@@ -70,7 +70,7 @@ def _placed(
     duration = info.duration_seconds
     if any(line.end_seconds > zero + duration for line in lines):  # The header may be wrong.
         with VideoReader(video, threads=1) as reader:
-            duration = reader.measure_duration()
+            duration = reader.stored_duration()
     if timecode := _timecode_start(lines, info, duration):
         zero = timecode
     elif hours := _whole_hours(lines, duration):

@@ -11,7 +11,7 @@ from typing import Any
 from ranet.index.collection import Found
 from ranet.index.extraction import Extraction, Reading
 from ranet.index.indexer import Indexer, Plan
-from ranet.index.steps import Outcome, warned
+from ranet.index.steps import Outcome
 from ranet.results import IndexResult
 from ranet.store.catalogue import Entry
 from ranet.store.features import FeatureStore
@@ -57,9 +57,10 @@ def index_on_cluster(
             raise SetupError(f"Lost the cluster at {address}. Run it again.") from error
         if pictures.store.whole(entries[future].video_id) is None:
             raise SetupError(f"The workers do not share {pictures.folder} with this machine.")
+        pictures.note_damage(entry.video_id, outcome)
         result = indexer.run_steps(entry, report, replace(plan, upkeep=True))
         status = "indexed" if outcome.did_work else result.status
-        return warned(replace(result, status=status), *outcome.warnings)
+        return replace(result, status=status)
 
     with client:
         for each in found:

@@ -62,7 +62,7 @@ class Reading:
                 yield from ((duration, vector) for vector in vectors)
 
     def extract(self, path: Path, start: float, end: float) -> Generator[tuple[Snippets, str]]:
-        """Yield stretches, each with a warning of any damage that has been met so far."""
+        """Yield stretches, each with what is wrong with the file, as far as it has been read."""
         extractor = self._extractor()
         with self.open_video(path) as video:
             if isinstance(extractor, CoarseToFine):
@@ -85,11 +85,11 @@ class Reading:
 
 def _damage(video: VideoReader) -> str:
     if video.is_cut_short:
+        end = format_time(video.end_seconds)
         return (
-            f"{video.path} is cut short, as when a recording or a copy is stopped. "
-            f"It was indexed up to {format_time(video.end_seconds)}."
+            f"is cut short, as when a recording or a copy is stopped. It was indexed up to {end}."
         )
-    return f"Parts of {video.path} are damaged; the rest was indexed." if video.is_damaged else ""
+    return "is damaged in places. The rest was indexed." if video.is_damaged else ""
 
 
 _loaded: dict[bytes, Extractor] = {}
@@ -161,7 +161,7 @@ class Extraction:
         chunks = [chunk for chunk in chunks if chunk.start_seconds < ending.start_seconds]
         self._check([*chunks, ending])
         store.finish(video_id, Snippets.join([*chunks, ending]), self._maker)
-        return Outcome(True, ending.end_seconds, [self._damage] if self._damage else [])
+        return Outcome(True, ending.end_seconds, damage=self._damage)
 
     def _glance(self, part_seconds: int) -> Snippets:
         path, rows = self.entry.path, []

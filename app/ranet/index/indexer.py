@@ -151,7 +151,7 @@ class Indexer:
             needs |= {k: n for k, n in step.needs(entries).items() if needs.get(k) != "missing"}
         unheard = self._speech.needs(entries) if speech and self._speech else {}
         problems = self._subtitles.problems() if self._subtitles else {}
-        statuses, work = [], []
+        damage, statuses, work = catalogue.damage(), [], []
         for entry in entries:
             key = entry.video_id if entry.presence != "unread" else ""
             state = _state(entry, is_ready=bool(key) and needs.get(key) != "missing")
@@ -159,7 +159,8 @@ class Indexer:
                 state = "indexing"
             seconds = coverage[key].duration_seconds if key in coverage else None
             error = entry.error if state == "failed" else None
-            warning = "\n".join(problems.get(key, ())) or None
+            own = [f"{entry.path} {damage[key]}"] if key in damage else []
+            warning = "\n".join([*own, *problems.get(key, ())]) or None
             statuses.append(VideoStatus(entry.path, state, seconds, error, warning))
             if state == "waiting" or (state == "ready" and (key in unheard or key in needs)):
                 work.append((state == "ready", state == "ready" and key not in unheard, entry.path))

@@ -1,7 +1,7 @@
 """The step that stores a video's features, and keeps the catalogue's summary of them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +66,13 @@ class Pictures:
         ).run(upkeep)
         seconds = outcome.duration_seconds or 0
         cover(Coverage(seconds, seconds, True, store.maker(video_id).settings_id))
-        return outcome
+        self.note_damage(video_id, outcome)
+        damage = self.catalogue.damage(video_id).values()
+        return replace(outcome, warnings=[f"{entry.path} {text}" for text in damage])
+
+    def note_damage(self, video_id: str, outcome: Outcome) -> None:
+        if outcome.did_work:
+            self.catalogue.set_damage(video_id, outcome.damage)
 
     def forget(self, video_ids: Collection[str]) -> None:
         for video_id in video_ids:

@@ -23,6 +23,8 @@ class Outcome:
     did_work: bool = False
     duration_seconds: float | None = None
     warnings: Sequence[str] = ()
+    damage: str = ""
+    """What reading the pictures showed to be wrong, in words that follow the file's name."""
 
 
 class Step(Protocol):

@@ -152,6 +152,16 @@ class Catalogue:
     def has_video(self, video_id: str) -> bool:
         return bool(self._rows("SELECT 1 FROM videos WHERE id = ?", video_id))
 
+    def damage(self, video_id: str | None = None) -> dict[str, str]:
+        """Return what is wrong with each video that is cut short or damaged, or with one."""
+        only, values = ("AND id = ?", [video_id]) if video_id else ("", [])
+        return dict(self._rows(f"SELECT id, damage FROM videos WHERE damage != '' {only}", *values))
+
+    def set_damage(self, video_id: str, damage: str) -> None:
+        with self._writing() as database:
+            change = "UPDATE videos SET damage = :damage WHERE id = :id AND damage != :damage"
+            database.execute(change, {"id": video_id, "damage": damage})
+
     def drives(self) -> dict[Drive, list[str]]:
         """Return each drive, with the other mount points that it had when it was last seen."""
         rows = self._rows("SELECT * FROM drives ORDER BY rowid")
@@ -331,7 +341,7 @@ def _put(database: sqlite3.Connection, entry: Entry) -> None:
     )
     database.execute("INSERT OR IGNORE INTO drives VALUES (?, ?, '[]')", row[1:3])
     if entry.video_id and entry.presence != "removed":
-        database.execute("INSERT OR IGNORE INTO videos VALUES (?, NULL)", (entry.video_id,))
+        database.execute("INSERT OR IGNORE INTO videos (id) VALUES (?)", (entry.video_id,))
 
 
 def _mark(database: sqlite3.Connection, folder: Path, is_removed: bool) -> None:

@@ -80,8 +80,9 @@ ALTER TABLE videos DROP COLUMN modified_ns;
 ALTER TABLE coverage ADD COLUMN settings_id TEXT NOT NULL DEFAULT '';
 UPDATE revision SET number = number + 1;
 """,
-    # Each folder's files in formats that cannot be read are counted.
+    # Each folder's files in formats that cannot be read are counted, and damage is remembered.
     """
+ALTER TABLE videos ADD COLUMN damage TEXT NOT NULL DEFAULT '';
 CREATE TABLE unreadable (
     path BLOB NOT NULL, suffix TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (path, suffix)
 );
@@ -93,10 +94,12 @@ def _words_2(database: sqlite3.Connection) -> None:
     """Passages name their compounds, and subtitles are marked to be read again.
 
     Telemetry goes at once, since a drone's has a line for each frame and would be slow to index.
+    A transcription that is empty may have been of the wrong sound track, so it is due again.
     """
     script = """
 ALTER TABLE tracks ADD COLUMN is_stale INTEGER NOT NULL DEFAULT 0;
 UPDATE tracks SET is_stale = source != CAST('transcript' AS BLOB);
+DELETE FROM tracks WHERE NOT is_stale AND problem = '' AND id NOT IN (SELECT track FROM lines);
 DROP TABLE passages;
 CREATE VIRTUAL TABLE passages USING fts5(words, tokenize = ascii);
 CREATE VIRTUAL TABLE terms USING fts5vocab(passages, row);

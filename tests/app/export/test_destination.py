@@ -42,7 +42,10 @@ def check_only_our_own_is_replaced(path, write):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format(video, tmp_path, name):
-    path, moments = tmp_path / f"out{(*FORMATS[name].suffixes, '.anything')[0]}", [Moment(video, 0, 1, query="a dog")]
+    path, moments = (
+        tmp_path / f"out{(*FORMATS[name].suffixes, '.anything')[0]}",
+        [Moment(video, 0, 1, query="a dog")],
+    )
     check_only_our_own_is_replaced(path, lambda **how: export_moments(moments, path, name, **how))
 
 

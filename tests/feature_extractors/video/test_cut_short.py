@@ -53,8 +53,9 @@ def test_a_cameras_trailer_is_no_damage(tmp_path, name):
     assert not is_cut_short(path)
 
 
-def test_indexing_says_where_it_ends(tmp_path, stand_in):
+def test_indexing_says_where_it_ends_and_the_library_remembers(tmp_path, stand_in):
     whole = (path := record(tmp_path / "a.mkv", 4, [Sound()])).read_bytes()
     path.write_bytes(whole[: len(whole) * 55 // 100])
     (result,) = Library().add(path)
     assert f"{path} is cut short" in result.warning and "up to 0:02." in result.warning
+    assert [each.warning for each in Library().listing().videos] == [result.warning]

@@ -30,6 +30,7 @@ MUXERS = {
         "avi": "avi",
         "asf": "wmv asf",
         "flv": "flv",
+        "gif": "gif",
     }.items()
     for suffix in suffixes.split()
 }
@@ -54,8 +55,8 @@ WHOLE_FILE_TAGS = (
 def suffix_that_holds(video: Path, wanted: str) -> str:
     """Return `wanted` if such a file can hold a video's picture and sound, or else one that can."""
     with Demuxer(video) as source:
-        rate = frame_rate(source)
-        for suffix in (wanted, video.suffix.lower(), ".mov", ".mkv", ".avi"):
+        rate, others = frame_rate(source), (video.suffix.lower(), ".mov", ".mkv", ".avi")
+        for suffix in (wanted, ".mp4" if wanted == ".mov" else wanted, *others):
             with (
                 suppress(KeyError, ValueError, av.FFmpegError),
                 open_copy(io.BytesIO(), suffix) as out,
@@ -124,6 +125,8 @@ def _may_be_copied(stream: Stream, muxer: str) -> bool:
 
 
 def _add_copy(out: OutputContainer, stream: Stream) -> Stream:
+    if stream.name == "gif" and out.format.name != "gif":
+        raise ValueError("FFmpeg would put a GIF's frames in a movie, where no editor reads them")
     copy = out.add_stream_from_template(stream, opaque=True)
     copy.metadata.update(_tags(stream.metadata))
     copy.disposition = stream.disposition

@@ -64,8 +64,8 @@ def write_lossless(
         add_projection(path, projection_of(key.coded))
     elif max(early := plan.asked[0] - start, late := end - plan.asked[1]) > TOLERANCE_SECONDS:
         on_note(
-            f"The clip of {moment.video.name} at {format_span(*moment.span)} begins {early:.2f} s "
-            f"early and ends {late:.2f} s late, to follow the keyframes. A .mov or .mp4 is exact."
+            f"The {suffix} clip of {moment.video.name} at {format_span(*moment.span)} begins {early:.2f} s "
+            f"early and ends {late:.2f} s late, to follow the keyframes."
         )
 
 
