@@ -25,6 +25,7 @@ from ranet import Moment, RanetError, export_moments
 
 SIZE, RATE = (64, 48), 8000
 MAX_SECONDS, MAX_LEVELS, MAX_LAG_SECONDS = 0.1, 4, 0.02
+FOLLOW_STAMPS = "aresample=async=1:first_pts=0:min_hard_comp=0.03"
 
 
 class Theirs:
@@ -38,7 +39,7 @@ class Theirs:
             index, first = demuxer.picture.index, video.frame_at(0)
             heard = [n for n, track in enumerate(video.info.sound_tracks) if track.is_heard]
         probe = ["ffprobe", "-v", "quiet", "-show_streams", "-of", "json", path]
-        stream = json.loads(subprocess.check_output(probe))["streams"][index]
+        stream = (streams := json.loads(subprocess.check_output(probe))["streams"])[index]
         is_hd = stream["width"] >= 1280 or stream["height"] > 576
         matrix = ":in_color_matrix=bt709" * (is_hd and "color_space" not in stream)
         alpha = {"vp8": "libvpx", "vp9": "libvpx-vp9"}.get(stream["codec_name"])
@@ -50,21 +51,23 @@ class Theirs:
             command += ["-vf", steps + matrix, "-fps_mode", "passthrough"]
             command += ["-pix_fmt", "rgba", "-f", "rawvideo", pictures]
             for track in heard[:1]:
-                command += [
-                    "-map",
-                    f"0:a:{track}",
-                    "-af",
-                    "aresample=async=1:first_pts=0:min_hard_comp=0.2",
-                ]
+                # FFmpeg 5.1 stamps all the frames of an AMR packet alike, and would drop some.
+                is_amr = any(each.get("codec_name") == "amr_nb" for each in streams)
+                aligning = "asetpts=N/SR/TB" if is_amr else FOLLOW_STAMPS
+                command += ["-map", f"0:a:{track}", "-af", aligning]
                 command += ["-ac", "1", "-ar", str(RATE), "-f", "f32le", sound]
             log = subprocess.run(command, capture_output=True, check=True).stderr
             rgba = np.fromfile(pictures, np.uint8).reshape(-1, *SIZE[::-1], 4).astype(float)
             samples = np.fromfile(sound, np.float32) if heard else np.zeros(0)
         times = np.array(re.findall(rb"n: *\d+ pts: *-?\d+ pts_time:(\S+)", log), float)
-        shown = times > -0.001  # An edit list hides the rest.
-        rgba, times = rgba[shown], times[shown]
+        if stream["codec_name"] == "av1":  # FFmpeg 5.1 passes on what an edit list hides.
+            rgba, times = rgba[times > -0.001], times[times > -0.001]
         self.pictures = 128 + (rgba[..., :3] - 128) * rgba[..., 3:] / 255
-        self.times, self.sound = times - times[0], samples[round(times[0] * RATE) :]
+        lead = round(times[0] * RATE)
+        self.times, self.sound = (
+            times - times[0],
+            np.pad(samples, (max(0, -lead), 0))[max(0, lead) :],
+        )
         self.stated = float(stream.get("duration", 0)) if "nb_frames" in stream else 0
         self.is_hdr = stream.get("color_transfer") in {"smpte2084", "arib-std-b67"}
         self.step = float(np.diff(times)[-3:].max()) if len(times) > 1 else 0.0

@@ -61,7 +61,8 @@ def main() -> None:
         print(
             f"{video.name}, {length:.1f} s: H.264 takes {best['mp4']:.2f} s, which is "
             f"{best['mp4'] / best['ffmpeg']:.2f}x ffmpeg's time. Lossless is "
-            f"{length / best['lossless']:.0f}x real time, and ProRes {length / best['prores']:.1f}x.",
+            f"{length / best['lossless']:.0f}x real time ({best['lossless']:.2f} s), "
+            f"and ProRes {length / best['prores']:.1f}x.",
             flush=True,
         )
 

@@ -59,7 +59,7 @@ def record(path, seconds=3, sounds=(), codec="libx264", options=B_FRAMES, **more
 def _add_sound(out, sound):
     count = len(sound.pitches)
     layout = sound.layout or {1: "mono", 2: "stereo"}.get(count, f"{count} channels")
-    stream = out.add_stream(sound.codec, RATE, layout=layout)
+    stream = out.add_stream(sound.codec, RATE, layout=layout, bit_rate=192_000)
     stream.metadata.update(sound.tags)
     stream.disposition = av.stream.Disposition(int(sound.is_default))
     return stream

@@ -88,10 +88,12 @@ class Demuxer:
         packets, self.end_seconds, self._has_moved = self._read(), -math.inf, True
         if self._is_broadcast:
             packets = clock.with_showing_times(packets, self.picture.index)
-        is_avi = self.container.format.name == "avi"
+        is_avi, last_tick = self.container.format.name == "avi", self._last_tick()
         for packet in self._clock.timed(packets) if self._clock else packets:
             if is_avi:  # It stores only the order, and FFmpeg's guess at the rest is a frame late.
                 packet.pts = packet.dts
+            if last_tick and packet.stream is self.picture and (packet.pts or 0) < last_tick:
+                packet.duration = min(packet.duration or 0, last_tick - (packet.pts or 0))
             is_timed = packet.stream is self.picture or packet.stream.type == "audio"
             if is_timed and not packet.is_discard and (span := span_seconds(packet)):
                 self.end_seconds = max(self.end_seconds, span[1])
@@ -166,6 +168,12 @@ class Demuxer:
         self.is_raw = Flags.no_timestamps in Flags(self.container.format.flags)
         self._stamps_to_doubt, self._has_moved = 0, False
         self._set_clock(0)
+
+    def _last_tick(self) -> int:
+        """Return where a movie's picture ends, or 0. Its packets' durations are those of decoding,
+        so with held frames they can reach past that."""
+        is_movie, picture = self.container.format.name.startswith("mov"), self.picture
+        return (picture.start_time or 0) + picture.duration if is_movie and picture.duration else 0
 
     def _set_clock(self, shift_seconds: float) -> None:
         self._clock: CountingClock | JoiningClock | None = None

@@ -124,9 +124,7 @@ def with_sound(picture_seconds: float, sound_seconds: float) -> float:
 def _stated_duration(demuxer: Demuxer, origin_seconds: float) -> float:
     container, picture = demuxer.container, demuxer.picture
     survey = demuxer.survey
-    if survey and (
-        survey.has_joins or demuxer.is_raw or not (picture.duration or container.duration)
-    ):
+    if survey and (survey.has_joins or demuxer.is_raw or not picture.duration):
         return survey.end_seconds - origin_seconds
     if picture.duration:
         own = picture.duration * float(picture.time_base or 0)

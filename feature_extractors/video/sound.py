@@ -11,7 +11,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from feature_extractors.video.clock import FIRST_AFTER_JOIN, span_seconds
+from feature_extractors.video.clock import FIRST_AFTER_JOIN, span_seconds, stamp_seconds
 from feature_extractors.video.demuxer import Demuxer
 from feature_extractors.video.filters import Filters
 from feature_extractors.video.sound_tracks import heard_streams, is_decodable, is_uncompressed
@@ -111,12 +111,10 @@ class _Track:
         with suppress(av.FFmpegError):
             for number, frame in enumerate(packet.decode()):
                 assert isinstance(frame, av.AudioFrame)
-                # Of several frames in a packet, only the first has a stamp of its own.
-                seconds = None if number else frame.time
-                if seconds is None:
-                    seconds = (
-                        self._next_seconds if self._next_seconds > -math.inf else start_seconds
-                    )
+                # Only a packet's first frame has a stamp, and in WMA only the packet itself has.
+                stamps = () if number else (frame.time, stamp_seconds(packet))
+                follows = self._next_seconds if self._next_seconds > -math.inf else start_seconds
+                seconds = next((each for each in stamps if each is not None), follows)
                 if abs(seconds - self._next_seconds) > SYNC_TOLERANCE_SECONDS:
                     self._next_seconds = seconds
                     self._place = round((seconds - start_seconds) * self._rate)

@@ -86,9 +86,7 @@ class Reading:
 def _damage(video: VideoReader) -> str:
     if video.is_cut_short:
         end = format_time(video.end_seconds)
-        return (
-            f"is cut short, as when a recording or a copy is stopped. It was indexed up to {end}."
-        )
+        return f"is cut short, as when a recording or a copy is stopped. It ends at {end}."
     return "is damaged in places. The rest was indexed." if video.is_damaged else ""
 
 

@@ -97,7 +97,7 @@ def test_a_clip_over_a_join(tmp_path, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("span", [(5, 7), (0.8, 4), (9, 12)])
+@pytest.mark.parametrize("span", [(5, 7), (0.8, 4), (0.2, 8.08), (9, 12)])
 def test_a_held_frame_is_cut_to_the_moment(tmp_path, kind, span):
     """One frame is held from 2 s to 8 s, and the last from 8.4 s while the sound goes on."""
     frames = [*range(25), 50, *range(200, 211)]
@@ -105,6 +105,8 @@ def test_a_held_frame_is_cut_to_the_moment(tmp_path, kind, span):
     (clip,) = cut(video, *span, KINDS[kind], kind)
     with av.open(clip) as file, VideoReader(clip) as own, VideoReader(video) as source:
         assert file.duration / 1e6 == pytest.approx(span[1] - span[0], abs=0.03)
+        picture = file.streams.video[0]
+        assert picture.duration * picture.time_base == pytest.approx(span[1] - span[0], abs=0.002)
         assert own.measure_duration() == pytest.approx(span[1] - span[0], abs=0.03)
         for seconds in (0.01, span[1] - span[0] - 0.01):
             shown = own.frame_at(seconds).rgb(), source.frame_at(span[0] + seconds).rgb()

@@ -94,6 +94,8 @@ def test_words_of_format_1_are_indexed_and_read_again(stand_in, old_home, tmp_pa
         run_sql(speech, track, key, source)
         run_sql(speech, "INSERT INTO lines VALUES (NULL, ?, 1, 3, ?, ?)", key, text, words)
 
+    run_sql(speech, "INSERT INTO tracks VALUES (6, 'silent', ?, 'done', '')", b"transcript")
+
     def said():
         store, queries = (
             WordStore(speech.parent),
@@ -103,6 +105,7 @@ def test_words_of_format_1_are_indexed_and_read_again(stand_in, old_home, tmp_pa
         return [query for query in queries if find_spoken(store, [query], videos, 1, False)]
 
     assert said() == ["liftoff", "dont", "misread"]
+    assert WordStore(speech.parent).tracks("silent") == [], "it may have heard the wrong track"
     library = Library()
     assert caught_up(library) == {"talk.mp4": "ready"}
     assert (said(), library.waiting(speech=True)) == (["dont", "ann"], [])

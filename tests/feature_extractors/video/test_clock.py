@@ -124,6 +124,12 @@ def test_sound_that_starts_late_and_outlasts_the_picture(tmp_path, name):
     assert beeps(heard(path, 4.5)) == pytest.approx([0.5], abs=0.002)
 
 
+def test_wma_keeps_its_time(tmp_path):
+    path = record(tmp_path / "a.wmv", 6, [Sound(codec="wmav2", span=(0.5, 6))], "wmv2", {})
+    assert beeps(heard(path)) == pytest.approx([1, 2, 3, 4, 5], abs=0.05)
+    assert beeps(heard(path, 4.5)) == pytest.approx([0.5], abs=0.05)
+
+
 def test_several_frames_of_sound_in_a_packet(tmp_path):
     """Phones put five AMR frames in a packet. This track is quiet for 4 s, and then noisy."""
     noise, path = np.random.default_rng(0), tmp_path / "a.3gp"

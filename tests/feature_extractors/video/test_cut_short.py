@@ -57,5 +57,5 @@ def test_indexing_says_where_it_ends_and_the_library_remembers(tmp_path, stand_i
     whole = (path := record(tmp_path / "a.mkv", 4, [Sound()])).read_bytes()
     path.write_bytes(whole[: len(whole) * 55 // 100])
     (result,) = Library().add(path)
-    assert f"{path} is cut short" in result.warning and "up to 0:02." in result.warning
+    assert f"{path} is cut short" in result.warning and "ends at 0:02." in result.warning
     assert [each.warning for each in Library().listing().videos] == [result.warning]

@@ -1,8 +1,10 @@
 """Which of the picture's packets a lossless clip holds, and when each is shown."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
 
 from feature_extractors.video import VideoReader
 from feature_extractors.video.clock import span_seconds, stamp_seconds
@@ -11,8 +13,18 @@ from ranet.export.clips.spans import TOLERANCE_SECONDS, widened
 from ranet_core import RanetError
 from ranet_core.records import Span
 
+LEAST_STEP_SECONDS = 2e-5
+"""No file takes two packets with one decoding time."""
 READ_ON_SECONDS = 3
 """No packet of a moment is stored later than this after its end."""
+
+
+class Stamps(NamedTuple):
+    """A packet's times, in seconds."""
+
+    decoded: float
+    shown: float
+    duration: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +45,22 @@ class CopyPlan:
         """All that is stored."""
         spans = sorted(filter(None, self.shown))
         return spans[0][0], spans[-1][1]
+
+    def stamps(self) -> list[Stamps | None]:
+        """Give each of `shown` a decoding time and a duration, which not every file stores.
+
+        Packets are decoded at the pace at which frames are shown, only earlier.
+        """
+        spans = list(filter(None, self.shown))
+        in_turn = sorted(spans)
+        delay = max(turn[0] - own[0] for turn, own in zip(in_turn, spans, strict=True))
+        turns, decoded, found = iter(in_turn), -math.inf, list[Stamps | None]()
+        for own in self.shown:
+            if own:
+                start, end = next(turns)
+                decoded = max(start - delay, decoded + LEAST_STEP_SECONDS)
+            found.append(own and Stamps(decoded, max(own[0], decoded), end - start))
+        return found
 
 
 def plan_copy(

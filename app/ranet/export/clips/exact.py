@@ -15,7 +15,8 @@ from feature_extractors.video.sound import read_channels, read_sound
 from feature_extractors.video.sound_tracks import layouts_of
 from ranet.export.clips.fitting import Canvas
 from ranet.export.clips.labels import add_projection, label, projection_of
-from ranet.export.clips.reel import SOUND_RATE, Reel
+from ranet.export.clips.movie_file import end_at
+from ranet.export.clips.reel import SOUND_RATE, TICK, Reel
 from ranet.export.clips.spans import frames_of
 from ranet.results import Moment
 from ranet.timecode import source_timecode
@@ -44,7 +45,8 @@ def write_h264(
         if not (first.frame.is_ordinary and is_one_video):
             canvas = Canvas(canvas.width_pixels, canvas.height_pixels, canvas.pixel_format)
         own_rate = source_timecode(info)[0].rate
-        options = {} if projection else {"movflags": "faststart"}
+        options = {"movie_timescale": str(TICK.denominator)}
+        options |= {} if projection else {"movflags": "faststart"}
         with av.open(str(path), "w", "mp4", container_options=options) as out:
             reel = Reel(out, canvas, "libx264", rate or own_rate, is_even=bool(rate))
             reel.picture.codec_context.options = dict(H264_OPTIONS)
@@ -59,7 +61,8 @@ def write_h264(
             for moment in moments[1:]:
                 with VideoReader(moment.video) as other:
                     yield from reel.append(frames_of(other, moment.span), partial(_stereo, other))
-            reel.finish()
+            seconds = reel.finish()
+    end_at(path, seconds)
     add_projection(path, projection if is_one_video else b"")
 
 

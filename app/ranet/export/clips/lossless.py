@@ -4,7 +4,6 @@ MP4 and QuickTime hide the frames that are there only for decoding, with an edit
 files they show.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from operator import length_hint
@@ -23,10 +22,9 @@ from ranet.export.clips.containers import (
     open_copy,
     tracks_left_out,
 )
-from ranet.export.clips.copy_plan import READ_ON_SECONDS, CopyPlan, plan_copy
+from ranet.export.clips.copy_plan import READ_ON_SECONDS, CopyPlan, Stamps, plan_copy
 from ranet.export.clips.labels import add_projection, label, projection_of
 from ranet.export.clips.movie_file import end_at
-from ranet.export.clips.reel import TICK
 from ranet.export.clips.spans import TOLERANCE_SECONDS
 from ranet.results import Moment
 from ranet.timecode import format_span, source_timecode
@@ -64,8 +62,8 @@ def write_lossless(
         add_projection(path, projection_of(key.coded))
     elif max(early := plan.asked[0] - start, late := end - plan.asked[1]) > TOLERANCE_SECONDS:
         on_note(
-            f"The {suffix} clip of {moment.video.name} at {format_span(*moment.span)} begins {early:.2f} s "
-            f"early and ends {late:.2f} s late, to follow the keyframes."
+            f"The {suffix} clip of {moment.video.name} at {format_span(*moment.span)} begins "
+            f"{early:.2f} s early and ends {late:.2f} s late, to follow the keyframes."
         )
 
 
@@ -73,35 +71,33 @@ def _chosen(
     packets: Iterator[av.Packet], picture: int, plan: CopyPlan, clip: Span, hides: bool
 ) -> Iterator[av.Packet]:
     """Yield the clip's packets, with times that count from its start."""
-    start, end = clip
-    shown, starts = iter(plan.shown), [own[0] for own in plan.shown if own]
-    # Decoding times are made anew, since not every kind of file stores them.
-    delay = max(ordered - own for ordered, own in zip(sorted(starts), starts, strict=True))
-    decoded, began, key_seconds = iter(sorted(starts)), set(), starts[0] - TOLERANCE_SECONDS
-    latest = -math.inf
+    (start, end), planned, began = clip, iter(plan.stamps()), set()
     for packet in packets:
-        span, stamp, kind = span_seconds(packet), stamp_seconds(packet), packet.stream.type
-        if stamp is not None and stamp > end + READ_ON_SECONDS and not length_hint(shown):
+        own = _own_stamps(packet)
+        if own and own.decoded > end + READ_ON_SECONDS and not length_hint(planned):
             return
         if packet.stream_index == picture:
-            if not (span := next(shown, None)):
-                continue
-            stamp = latest = max(next(decoded) - delay, latest + 2 * TICK)
-        elif span is None or stamp is None or stamp >= end:
+            own = next(planned, None)
+        elif own is None or own.decoded >= end:
             continue
-        elif kind == "video":
-            if packet.stream_index not in began and not (
-                packet.is_keyframe and span[0] >= key_seconds
-            ):
-                continue
-            began.add(packet.stream_index)
-        elif max(span) <= start - WARM_UP_SECONDS * (hides and kind == "audio"):
-            continue
-        elif kind != "audio":
-            span = (stamp := max(span[0], start)), min(span[1], end)
-        packet.time_base = MICROSECOND
-        packet.pts, packet.dts = (
-            round((seconds - start) / MICROSECOND) for seconds in (max(span[0], stamp), stamp)
-        )
-        packet.duration = round((span[1] - span[0]) / MICROSECOND)
-        yield packet
+        elif packet.stream.type == "video":  # A second lens, or a phone's still.
+            if packet.is_keyframe and own.shown >= plan.held[0] - TOLERANCE_SECONDS:
+                began.add(packet.stream_index)
+            own = own if packet.stream_index in began else None
+        elif packet.stream.type == "audio":
+            own = own if own.shown + own.duration > start - WARM_UP_SECONDS * hides else None
+        else:
+            first, until = max(own.shown, start), min(own.shown + own.duration, end)
+            own = (
+                Stamps(first, first, until - first) if until > first or own.shown >= start else None
+            )
+        if own:
+            packet.time_base = MICROSECOND
+            packet.dts, packet.pts = (round((seconds - start) / MICROSECOND) for seconds in own[:2])
+            packet.duration = round(own.duration / MICROSECOND)
+            yield packet
+
+
+def _own_stamps(packet: av.Packet) -> Stamps | None:
+    span, decoded = span_seconds(packet), stamp_seconds(packet)
+    return Stamps(decoded, span[0], span[1] - span[0]) if span and decoded is not None else None

@@ -38,6 +38,7 @@ class Reel:
         encoder.thread_type = "AUTO"
         self._sounds: list[av.AudioStream] = []
         self._ticks = self._samples = 0
+        self._first_dts: int | None = None
         self._durations: dict[int, int] = {}
 
     def add_sound(self, codec: str, layout: str, bit_rate: int = 0) -> av.AudioStream:
@@ -67,21 +68,30 @@ class Reel:
                 self._catch_up(sound)
                 yield float(self._ticks * self._tick)
 
-    def finish(self) -> None:
-        self._mux_picture(None)
+    def finish(self) -> float:
+        """Encode what is left, and return the reel's length."""
+        packets = self._encoded(None)
+        # A track is as long as its decoding times span, and those lag behind a held frame.
+        for last in packets[-1:]:
+            decoded = (last.dts or 0) - (self._first_dts or 0)
+            last.duration = max(last.duration or 0, self._ticks - decoded)
+        self._out.mux(packets)
         for stream in self._sounds:
             self._out.mux(stream.encode(None))
+        return float(self._ticks * self._tick)
 
     def _show(self, coded: av.VideoFrame, duration: int) -> None:
         coded.pts, coded.time_base = self._ticks, self._tick
         self._durations[self._ticks] = duration
         self._ticks += duration
-        self._mux_picture(coded)
+        self._out.mux(self._encoded(coded))
 
-    def _mux_picture(self, coded: av.VideoFrame | None) -> None:
-        for packet in self.picture.encode(coded):
+    def _encoded(self, coded: av.VideoFrame | None) -> list[av.Packet]:
+        packets = self.picture.encode(coded)
+        for packet in packets:
             packet.duration = self._durations.pop(packet.pts or 0)
-            self._out.mux(packet)
+            self._first_dts = packet.dts if self._first_dts is None else self._first_dts
+        return packets
 
     def _catch_up(self, sound: Iterator[np.ndarray]) -> None:
         """Encode sound up to where the picture has reached."""
