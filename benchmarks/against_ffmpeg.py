@@ -4,6 +4,7 @@
 
 For each file: its duration, its number of frames, the colours of five frames that we reach by
 seeking, and how far its sound lies from ffmpeg's. With --clips, also a clip in each format.
+Use a recent ffmpeg: 5.1 loses most of a phone's AMR sound.
 """
 
 import argparse
@@ -39,7 +40,7 @@ class Theirs:
             index, first = demuxer.picture.index, video.frame_at(0)
             heard = [n for n, track in enumerate(video.info.sound_tracks) if track.is_heard]
         probe = ["ffprobe", "-v", "quiet", "-show_streams", "-of", "json", path]
-        stream = (streams := json.loads(subprocess.check_output(probe))["streams"])[index]
+        stream = json.loads(subprocess.check_output(probe))["streams"][index]
         is_hd = stream["width"] >= 1280 or stream["height"] > 576
         matrix = ":in_color_matrix=bt709" * (is_hd and "color_space" not in stream)
         alpha = {"vp8": "libvpx", "vp9": "libvpx-vp9"}.get(stream["codec_name"])
@@ -51,17 +52,12 @@ class Theirs:
             command += ["-vf", steps + matrix, "-fps_mode", "passthrough"]
             command += ["-pix_fmt", "rgba", "-f", "rawvideo", pictures]
             for track in heard[:1]:
-                # FFmpeg 5.1 stamps all the frames of an AMR packet alike, and would drop some.
-                is_amr = any(each.get("codec_name") == "amr_nb" for each in streams)
-                aligning = "asetpts=N/SR/TB" if is_amr else FOLLOW_STAMPS
-                command += ["-map", f"0:a:{track}", "-af", aligning]
+                command += ["-map", f"0:a:{track}", "-af", FOLLOW_STAMPS]
                 command += ["-ac", "1", "-ar", str(RATE), "-f", "f32le", sound]
             log = subprocess.run(command, capture_output=True, check=True).stderr
             rgba = np.fromfile(pictures, np.uint8).reshape(-1, *SIZE[::-1], 4).astype(float)
             samples = np.fromfile(sound, np.float32) if heard else np.zeros(0)
         times = np.array(re.findall(rb"n: *\d+ pts: *-?\d+ pts_time:(\S+)", log), float)
-        if stream["codec_name"] == "av1":  # FFmpeg 5.1 passes on what an edit list hides.
-            rgba, times = rgba[times > -0.001], times[times > -0.001]
         self.pictures = 128 + (rgba[..., :3] - 128) * rgba[..., 3:] / 255
         lead = round(times[0] * RATE)
         self.times, self.sound = (
@@ -139,7 +135,7 @@ def clip_differences(path: Path, theirs: Theirs) -> Iterator[tuple[str, str]]:
                     [Moment(path, start, end)], Path(folder, name + suffix), name
                 )
             except RanetError as error:
-                yield name, str(error)
+                yield "refused", str(error)
                 continue
             own = Theirs(files[0])
             said = re.search(r"begins (\S+) s early and ends (\S+) s late", " ".join(files.notes))

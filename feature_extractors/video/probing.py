@@ -7,9 +7,10 @@ from statistics import mean
 
 import av
 from av.container import InputContainer
+from av.stream import Stream
 
-from feature_extractors.video import colour
-from feature_extractors.video.container import check_length
+from feature_extractors.video import colour, quicktime
+from feature_extractors.video.container import check_length, reading
 from feature_extractors.video.deinterlacing import field_order
 from feature_extractors.video.demuxer import Demuxer
 from feature_extractors.video.frame import Frame
@@ -19,6 +20,8 @@ from feature_extractors.video.tags import read_tags
 
 OUTLASTING_SECONDS = 0.5
 """Sound that ends sooner after the picture is an encoder's padding, and adds no length."""
+OVERSCAN_SHARE = 0.96
+"""A header that keeps more of each side marks only a tape's margins, which editors keep."""
 RATE_PACKETS = 120
 MAX_RATE = 1000
 
@@ -30,7 +33,7 @@ def describe(
     duration_seconds = max(_stated_duration(demuxer, origin_seconds), first.duration_seconds)
     check_length(demuxer.path, duration_seconds)
     starts = [start for start, _ in _sound_spans(container)]
-    is_upright = first.size == (coded.width, coded.height) and not (
+    is_upright = first.size == (stream.width, stream.height) and not (
         first.quarter_turns or first.is_mirrored or coded.interlaced_frame
     )
     has_own_colours = first.is_ordinary and stream.codec_context.colorspace in {
@@ -103,6 +106,26 @@ def is_in_decode_order(
 
 def _rises(stamps: Iterable[int | None]) -> bool:
     return all(a <= b for a, b in pairwise(stamp for stamp in stamps if stamp is not None))
+
+
+def crop(demuxer: Demuxer, coded: av.VideoFrame) -> str:
+    """Return the filter that crops a movie as its header asks, as for a Live Photo; or nothing."""
+    if not demuxer.container.format.name.startswith("mov"):
+        return ""
+    with reading(demuxer.path), demuxer.path.open("rb") as file:
+        aperture = quicktime.clean_aperture(file, demuxer.picture.id)
+    if not aperture:
+        return ""
+    width, height, right, down = aperture
+    shares = width / coded.width, height / coded.height
+    if min(shares) > OVERSCAN_SHARE or not 0 < min(shares) <= max(shares) <= 1:
+        return ""
+    return f"crop=min(iw,{width}):min(ih,{height}):(iw-ow)/2+{right}:(ih-oh)/2+{down}"
+
+
+def has_alpha_beside(stream: Stream) -> bool:
+    """Tell whether a WebM file holds a stream's alpha apart from its frames."""
+    return any(name.lower() == "alpha_mode" and on == "1" for name, on in stream.metadata.items())
 
 
 def has_alpha(coded: av.VideoFrame, demuxer: Demuxer) -> bool:

@@ -1,4 +1,4 @@
-"""The timecode tracks of a MOV or MP4. FFmpeg tells neither their kind nor their rate."""
+"""What PyAV does not tell of a MOV or MP4: its timecode tracks' kind and rate, and its crop."""
 
 import re
 import struct
@@ -14,17 +14,17 @@ from feature_extractors.video.smpte import Smpte
 
 MAX_BOXES = 200
 """In one parent. A fragmented file has thousands, after all that matters here."""
+DESCRIPTION = b"mdia", b"minf", b"stbl", b"stsd"
 SONY_START = re.compile(rb'<LtcChange frameCount="0" value="([0-9A-F]{2})')
 
 
 def timecode_track(file: BinaryIO, streams: dict[int, Stream]) -> tuple[str, int] | None:
     """Return the first label of a `tmcd` track among some streams, and its labels in a second."""
-    for track in _find(file, b"moov", b"trak"):
-        header = _read(file, b"tkhd", within=track)
-        stream = streams.get(int.from_bytes(header[20 if _is_wide(header) else 12 :][:4]))
+    for number, track in _tracks(file):
+        stream = streams.get(number)
         if not (stream and len(stream.index_entries)):
             continue
-        entry = _read(file, b"mdia", b"minf", b"stbl", b"stsd", within=track)
+        entry = _read(file, *DESCRIPTION, within=track)
         flags, scale, duration, base = struct.unpack_from(">IIIB", entry.ljust(41, b"\0"), 28)
         if entry[12:16] == b"tmcd" and 0 < duration <= scale:
             rate = Fraction(scale, duration)
@@ -36,10 +36,28 @@ def timecode_track(file: BinaryIO, streams: dict[int, Stream]) -> tuple[str, int
     return None
 
 
+def clean_aperture(file: BinaryIO, track_id: int) -> list[int]:
+    """Return the width and height to show, and how far right and down of centre; or nothing."""
+    for number, track in _tracks(file):
+        entry = _read(file, *DESCRIPTION, within=track) if number == track_id else b""
+        if len(fields := entry.partition(b"\0\0\0\x28clap")[2]) >= 32:
+            return [
+                round(top / (under or 1)) for top, under in struct.iter_unpack(">iI", fields[:32])
+            ]
+    return []
+
+
 def sony_drops_frames(file: BinaryIO) -> bool:
     """Tell it from the XML that a Sony camera embeds, since the `rtmd` track may lack the flag."""
     found = SONY_START.search(_read(file, b"meta"))
     return bool(found and int(found[1], 16) & 0x40)
+
+
+def _tracks(file: BinaryIO) -> Iterator[tuple[int, Box]]:
+    """Yield each track with its id."""
+    for track in _find(file, b"moov", b"trak"):
+        header = _read(file, b"tkhd", within=track)
+        yield int.from_bytes(header[20 if _is_wide(header) else 12 :][:4]), track
 
 
 def _trimmed_seconds(file: BinaryIO, track: Box, stream: Stream) -> Fraction:

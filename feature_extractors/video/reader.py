@@ -17,6 +17,7 @@ from feature_extractors.video.container import cannot_open, check_length
 from feature_extractors.video.cut_short import is_cut_short
 from feature_extractors.video.deinterlacing import deinterlaced
 from feature_extractors.video.demuxer import Demuxer
+from feature_extractors.video.filters import Filters
 from feature_extractors.video.frame import Frame, has_mirror
 from feature_extractors.video.info import VideoInfo
 from feature_extractors.video.sampling import TIME_TOLERANCE_SECONDS, SampleGrid, mark_sampled
@@ -143,8 +144,7 @@ class VideoReader:
     def _set_up_decoder(self) -> None:
         stream = self._demuxer.picture
         self._decoder = stream.codec_context
-        tags = {name.lower(): value for name, value in stream.metadata.items()}
-        if tags.get("alpha_mode") == "1" and stream.name in ALPHA_DECODERS:
+        if probing.has_alpha_beside(stream) and stream.name in ALPHA_DECODERS:
             self._decoder = cast(
                 av.VideoCodecContext, av.Codec(ALPHA_DECODERS[stream.name or ""]).create()
             )
@@ -165,6 +165,7 @@ class VideoReader:
             has_mirror(coded),
             probing.has_alpha(coded, self._demuxer),
         )
+        self._crop = probing.crop(self._demuxer, coded)
         first = next(self._timed([coded]))
         self._first_stamp_seconds = self._origin_seconds = first.time_seconds
         if self.is_in_decode_order and coded.pts is not None:  # It left the decoder a little late.
@@ -245,6 +246,8 @@ class VideoReader:
                 seconds = (previous.time_seconds + expected) / 2  # Later stamps will catch up.
             check_length(self.path, seconds if previous else 0)
             colour.settle_tags(coded)
+            if self._crop:
+                (coded,) = Filters(coded, self._crop).run(coded)
             duration = coded.duration * tick or usual_duration
             previous = Frame(seconds, duration, coded, aspect, self._is_mirrored, self._has_alpha)
             yield previous

@@ -19,8 +19,8 @@ from feature_extractors.video.sound_tracks import heard_streams, is_decodable, i
 CHANNELS = 2
 WARM_UP_SECONDS = 0.5
 """A decoder needs to hear a little before what is asked for."""
-SYNC_TOLERANCE_SECONDS = 0.03
-"""A stamp that is off by less is taken to be rounded, and leaves no click."""
+SYNC_TOLERANCE_SECONDS = 0.035
+"""A stamp that is off by less is rounded or belongs to the next frame, and leaves no click."""
 OVERLAP_SECONDS = 0.1
 """At a join, the padding of one recording may lie over the start of the next by this much."""
 PATIENCE_SECONDS = 5

@@ -79,6 +79,9 @@ def test_a_copy_gets_an_ending_that_can_hold_it(tmp_path):
     (clip,) = written = cut(video, 0, 0.4, "clip.mov", "lossless")
     assert (clip.name, stamps(clip)) == ("clip.webm", frame_times(0, 0.4))
     assert written.notes == ("A .mov file cannot hold a.webm, so it was copied as .webm.",)
+    frame = av.VideoFrame.from_ndarray(np.zeros((64, 64, 4), np.uint8), "rgba")
+    title = encode(tmp_path / "title.webm", [frame], "libvpx-vp9", "yuva420p")
+    assert cut(title, 0, 1, "copy.mp4", "lossless")[0].name == "copy.webm", "or its alpha would go"
     with pytest.raises(RanetError, match=r"End its name in one of \.mov"):
         cut(video, 0, 0.4, "clip.doc", "lossless")
 

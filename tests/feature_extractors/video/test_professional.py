@@ -11,6 +11,7 @@ from feature_extractors.video.seconds import each_second
 from helpers import encode, shown_and_exported, write_video
 from make_awkward_videos import draw_stamp, read_stamp
 from ranet import RanetError
+from ranet.export.clips.movie_file import box, extend_picture_entry
 
 
 def rgb(picture):
@@ -57,6 +58,18 @@ def test_mirrored_video(tmp_path, matrix, stored):
     struct.pack_into(">5i", data, data.index(b"tkhd") + 44, a, b, 0, c, d)
     path.write_bytes(data)
     assert [read_stamp(picture) for picture in shown_and_exported(path)] == [(1.234, True)] * 2
+
+
+@pytest.mark.parametrize(("kept", "shown"), [((192, 112), (192, 112)), ((236, 158), (240, 160))])
+def test_a_crop_in_the_header_is_applied_unless_it_marks_only_margins(tmp_path, kept, shown):
+    picture = np.pad(draw_stamp(1.5, 192, 112), ((8, 40), (40, 8), (0, 0)))
+    path = encode(tmp_path / "live.mov", [rgb(picture)])
+    offsets = (16, -16) if kept == shown else (0, 0)
+    fields = (number for value in (*kept, *offsets) for number in (value, 1))
+    extend_picture_entry(path, box(b"clap", struct.pack(">8i", *fields)))
+    for own in shown_and_exported(path):
+        assert own.shape[1::-1] == shown
+        assert read_stamp(own if kept == shown else own[8:120, 40:232]) == (1.5, True)
 
 
 def test_the_largest_of_several_video_streams_is_used(tmp_path):

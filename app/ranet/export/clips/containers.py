@@ -12,7 +12,7 @@ from av.container import OutputContainer
 from av.stream import Disposition, Stream
 
 from feature_extractors.video.demuxer import Demuxer
-from feature_extractors.video.probing import frame_rate
+from feature_extractors.video.probing import frame_rate, has_alpha_beside
 from feature_extractors.video.sound_tracks import is_decodable
 from ranet.export.clips.reel import TICK
 from ranet_core import RanetError
@@ -55,7 +55,7 @@ WHOLE_FILE_TAGS = (
 def suffix_that_holds(video: Path, wanted: str) -> str:
     """Return `wanted` if such a file can hold a video's picture and sound, or else one that can."""
     with Demuxer(video) as source:
-        rate, others = frame_rate(source), (video.suffix.lower(), ".mov", ".mkv", ".avi")
+        rate, others = frame_rate(source), (video.suffix.lower(), ".mov", ".mkv")
         for suffix in (wanted, ".mp4" if wanted == ".mov" else wanted, *others):
             with (
                 suppress(KeyError, ValueError, av.FFmpegError),
@@ -70,7 +70,9 @@ def suffix_that_holds(video: Path, wanted: str) -> str:
                         out.mux(packet)
                 out.close()
                 return suffix
-    raise RanetError(f"Cannot copy a part of {video}: no kind of file can hold it. Export ProRes.")
+    raise RanetError(
+        f"Cannot copy a part of {video}: FFmpeg cannot write it as it is. Export ProRes."
+    )
 
 
 def open_copy(file: Path | io.BytesIO, suffix: str) -> OutputContainer:
@@ -127,6 +129,8 @@ def _may_be_copied(stream: Stream, muxer: str) -> bool:
 def _add_copy(out: OutputContainer, stream: Stream) -> Stream:
     if stream.name == "gif" and out.format.name != "gif":
         raise ValueError("FFmpeg would put a GIF's frames in a movie, where no editor reads them")
+    if has_alpha_beside(stream) and out.format.name not in {"matroska", "webm"}:
+        raise ValueError("Only Matroska has a place for it")
     copy = out.add_stream_from_template(stream, opaque=True)
     copy.metadata.update(_tags(stream.metadata))
     copy.disposition = stream.disposition

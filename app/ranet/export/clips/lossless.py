@@ -72,6 +72,7 @@ def _chosen(
 ) -> Iterator[av.Packet]:
     """Yield the clip's packets, with times that count from its start."""
     (start, end), planned, began = clip, iter(plan.stamps()), set()
+    due: dict[int, float] = {}
     for packet in packets:
         own = _own_stamps(packet)
         if own and own.decoded > end + READ_ON_SECONDS and not length_hint(planned):
@@ -91,6 +92,9 @@ def _chosen(
             own = (
                 Stamps(first, first, until - first) if until > first or own.shown >= start else None
             )
+        if own and packet.stream.type == "audio":  # Its stamps may overlap, as at a join.
+            at = max(own.shown, due.get(packet.stream_index, own.shown))
+            own, due[packet.stream_index] = Stamps(at, at, own.duration), at + own.duration / 2
         if own:
             packet.time_base = MICROSECOND
             packet.dts, packet.pts = (round((seconds - start) / MICROSECOND) for seconds in own[:2])
