@@ -138,8 +138,8 @@ def clip_differences(path: Path, theirs: Theirs) -> Iterator[tuple[str, str]]:
                 yield "refused", str(error)
                 continue
             own = Theirs(files[0])
-            said = re.search(r"begins (\S+) s early and ends (\S+) s late", " ".join(files.notes))
-            early, late = map(float, said.groups()) if said else (0, 0)
+            said = (re.findall(rf"(\S+) s {w}", " ".join(files.notes)) for w in ("early", "late"))
+            early, late = (sum(map(float, each)) for each in said)
             wanted, length = end - start + early + late, own.stated or own.times[-1] + own.step
             if abs(length - wanted) > MAX_SECONDS:
                 yield name, f"{length:.2f} s for {wanted:.2f}"

@@ -86,7 +86,7 @@ class Demuxer:
     def packets(self, *indices: int) -> Iterator[av.Packet]:
         """Yield some streams' packets from the current position, up to the end or to damage."""
         packets, self.end_seconds, self._has_moved = self._read(), -math.inf, True
-        if self._is_broadcast:
+        if self.is_broadcast:
             packets = clock.with_showing_times(packets, self.picture.index)
         is_avi, last_tick = self.container.format.name == "avi", self._last_tick()
         for packet in self._clock.timed(packets) if self._clock else packets:
@@ -137,7 +137,7 @@ class Demuxer:
     def can_seek(self) -> bool:
         if self.container.format.name == "gif":  # Each of its frames is drawn over the last.
             return False
-        return self._is_broadcast or not (self.survey and self.survey.has_joins)
+        return self.is_broadcast or not (self.survey and self.survey.has_joins)
 
     @property
     def raw_rate(self) -> Fraction:
@@ -150,7 +150,7 @@ class Demuxer:
         with reading(self.path):
             status = self.path.stat()
         has_length = self.picture.duration or self.container.duration
-        may_have_joins = self._clock and (self._is_broadcast or status.st_size <= SURVEYED_BYTES)
+        may_have_joins = self._clock and (self.is_broadcast or status.st_size <= SURVEYED_BYTES)
         if has_length and not (self.is_raw or may_have_joins):
             return None
         return _survey(self.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -162,8 +162,8 @@ class Demuxer:
         except BaseException:
             self.close()
             raise
-        self._is_broadcast = self.container.format.name in BROADCAST_FORMATS
-        if self._is_broadcast:
+        self.is_broadcast = self.container.format.name in BROADCAST_FORMATS
+        if self.is_broadcast:
             self.container.flags &= ~cast(int, av.container.Flags.gen_pts.value)
         self.is_raw = Flags.no_timestamps in Flags(self.container.format.flags)
         self._stamps_to_doubt, self._has_moved = 0, False
@@ -182,7 +182,7 @@ class Demuxer:
         elif self.container.format.name == "gif":  # Browsers slow its fastest frames down so.
             self._clock = CountingClock(0.1, least_seconds=0.01)
         elif self.container.format.name in JOINED_FORMATS:
-            self._clock = JoiningClock(self.picture.index, self._is_broadcast, shift_seconds)
+            self._clock = JoiningClock(self.picture.index, self.is_broadcast, shift_seconds)
 
     def _read(self) -> Iterator[av.Packet]:
         packet = None
@@ -236,7 +236,7 @@ class Demuxer:
 @lru_cache(16)
 def _survey(path: Path, size_bytes: int, *times_ns: int) -> Survey | None:
     with Demuxer(path) as demuxer:
-        if demuxer._is_broadcast and size_bytes > SURVEYED_BYTES:
+        if demuxer.is_broadcast and size_bytes > SURVEYED_BYTES:
             if demuxer._seems_steady(size_bytes) and demuxer.container.duration:
                 return None
             demuxer.rewind()

@@ -12,7 +12,7 @@ from typing import Self, cast
 import av
 
 from feature_extractors.video import colour, probing
-from feature_extractors.video.clock import span_seconds
+from feature_extractors.video.clock import span_seconds, stamp_seconds
 from feature_extractors.video.container import cannot_open, check_length
 from feature_extractors.video.cut_short import is_cut_short
 from feature_extractors.video.deinterlacing import deinterlaced
@@ -190,7 +190,10 @@ class VideoReader:
         """
         margin = 0.0
         while seconds > margin and self._jump(seconds - margin):
-            frames = self._timed(self._decoded(only, self._packets()))
+            packets = self._packets()
+            if self._demuxer.is_broadcast:  # It has no index, so a seek lands on any frame.
+                packets = _from_keyframe(packets, seconds + self._origin_seconds)
+            frames = self._timed(self._decoded(only, packets))
             for frame in frames:
                 if (
                     frame.time_seconds > seconds + TIME_TOLERANCE_SECONDS
@@ -259,6 +262,20 @@ class VideoReader:
         end = probing.with_sound(own_end, self._demuxer.end_seconds - self._origin_seconds)
         check_length(self.path, end)
         return last if end == own_end else replace(last, duration_seconds=end - last.time_seconds)
+
+
+def _from_keyframe(packets: Iterator[av.Packet], seconds: float) -> Iterator[av.Packet]:
+    """Return the packets from the last keyframe at or before a time, or none if it has gone by."""
+    run: list[av.Packet] = []
+    for packet in packets:
+        span = span_seconds(packet)
+        if packet.is_keyframe and span and span[0] <= seconds + TIME_TOLERANCE_SECONDS:
+            run = [packet]
+        elif run:
+            run.append(packet)
+        if (stamp_seconds(packet) or 0) > seconds:
+            break
+    return chain(run, packets if run else ())
 
 
 def read_info(path: Path) -> VideoInfo:

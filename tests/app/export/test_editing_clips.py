@@ -66,7 +66,7 @@ def test_every_track_is_copied_byte_for_byte_and_a_moved_cut_is_told(tmp_path):
     video = record(tmp_path / "a.mkv", 4, sounds)
     (clip,) = written = cut(video, 1.6, 2.4, "clip.mkv", None)
     assert stamps(clip) == frame_times(1.44, 2.4)
-    assert "begins 0.16 s early and ends 0.00 s late" in written.notes[0]
+    assert "at 0:01.6 to 0:02.4 begins 0.16 s early, to" in written.notes[0]
     assert [track.title for track in read_info(clip).sound_tracks] == ["eng", "B"]
     for index in range(3):
         assert b"".join(own := payloads(clip, index)) in b"".join(payloads(video, index))

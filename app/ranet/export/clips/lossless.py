@@ -60,11 +60,14 @@ def write_lossless(
     if hides:
         end_at(path, end - start)
         add_projection(path, projection_of(key.coded))
-    elif max(early := plan.asked[0] - start, late := end - plan.asked[1]) > TOLERANCE_SECONDS:
-        on_note(
-            f"The {suffix} clip of {moment.video.name} at {format_span(*moment.span)} begins "
-            f"{early:.2f} s early and ends {late:.2f} s late, to follow the keyframes."
-        )
+    elif moves := _moves(plan.asked, (start, end)):
+        span = format_span(*moment.span)
+        on_note(f"The {suffix} clip of {video.path.name} at {span} {moves}, to follow keyframes.")
+
+
+def _moves(asked: Span, held: Span) -> str:
+    moves = {"begins {:.2f} s early": asked[0] - held[0], "ends {:.2f} s late": held[1] - asked[1]}
+    return " and ".join(text.format(by) for text, by in moves.items() if round(by, 2) > 0)
 
 
 def _chosen(
