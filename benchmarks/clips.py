@@ -13,6 +13,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import av
+
 from feature_extractors.video.reader import read_info
 from ranet import Moment, export_moments
 from ranet.export.clips.exact import AAC_BITS_PER_SECOND, H264_OPTIONS
@@ -29,6 +31,11 @@ def with_ffmpeg(moment: Moment, path: Path) -> None:
     command += ["-pix_fmt", "yuv420p", "-fps_mode", "passthrough", "-movflags", "faststart"]
     command += ["-c:a", "aac", "-b:a", str(AAC_BITS_PER_SECOND), "-ar", "48000", "-ac", "2"]
     subprocess.run([*command, path], check=True)
+
+
+def frames_in(path: Path) -> int:
+    with av.open(path) as file:
+        return file.streams.video[0].frames
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -57,10 +64,12 @@ def main() -> None:
             rounds = [
                 {name: seconds_of(work) for name, work in works.items()} for _ in range(ROUNDS)
             ]
+            ours, theirs = (frames_in(Path(folder, name)) for name in ("ours.mp4", "theirs.mp4"))
         best = {name: min(each[name] for each in rounds) for name in works}
         print(
             f"{video.name}, {length:.1f} s: H.264 takes {best['mp4']:.2f} s, which is "
-            f"{best['mp4'] / best['ffmpeg']:.2f}x ffmpeg's time. Lossless is "
+            f"{best['mp4'] / best['ffmpeg']:.2f}x ffmpeg's time ({ours} frames to its {theirs}). "
+            "Lossless is "
             f"{length / best['lossless']:.0f}x real time ({best['lossless']:.2f} s), "
             f"and ProRes {length / best['prores']:.1f}x.",
             flush=True,

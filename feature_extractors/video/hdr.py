@@ -42,12 +42,12 @@ def to_standard_range(
     """
     shown = np.empty(signal.shape, np.uint8)
     for top in range(0, len(signal), ROWS):
-        light = cv2.transform(_light_table(transfer).take(signal[top : top + ROWS]), to_bt709)
+        light = cv2.transform(cv2.LUT(signal[top : top + ROWS], _light_table(transfer)), to_bt709)
         peak = np.maximum(np.maximum(light[..., 0], light[..., 1]), np.maximum(light[..., 2], KNEE))
         squeezed = np.minimum(1 - (1 - KNEE) ** 2 / (peak + 1 - 2 * KNEE), WHITE)
         gain = cv2.cvtColor(squeezed / peak, cv2.COLOR_GRAY2RGB)
         levels = cv2.multiply(light, gain, scale=65535 / WHITE, dtype=cv2.CV_16U)
-        _display_table().take(levels.astype(np.uint16, copy=False), out=shown[top : top + ROWS])
+        shown[top : top + ROWS] = cv2.LUT(levels, _display_table())
     return shown
 
 
