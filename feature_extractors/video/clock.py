@@ -12,6 +12,8 @@ FORWARD_SECONDS = 10
 """A longer gap in every stream of a broadcast format is one too, as it is to FFmpeg."""
 SKEW_SECONDS = 2
 """Sound is stored no further than this from its picture."""
+GARBLED_SECONDS = 60
+"""A stamp that lies this far from those around it was garbled by bad reception."""
 MAX_WAITING = 500
 FIRST_AFTER_JOIN = "first after a join"
 """The `opaque` of the sound packet that begins a recording."""
@@ -105,8 +107,9 @@ class JoiningClock:
     def timed(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
         """Yield the packets with their stamps moved. Each stream's stay in order."""
         waiting: list[av.Packet] = []  # Sound of a recording whose picture has yet to begin.
+        since = 0.0
         for packet in packets:
-            shift = self.shift_seconds
+            shift, since = self.shift_seconds, since if waiting else self._picture_end
             if packet.stream_index == self._picture:
                 self._follow_picture(packet)
                 yield _moved(packet, self.shift_seconds)
@@ -116,12 +119,15 @@ class JoiningClock:
                 waiting.append(packet)
             else:
                 yield self._moved_sound(packet)
-            if shift != self.shift_seconds or len(waiting) > MAX_WAITING:
+            has_waited = self._picture_end > since + SKEW_SECONDS or len(waiting) > MAX_WAITING
+            if shift != self.shift_seconds or has_waited:
                 yield from map(self._moved_sound, waiting)
                 waiting = []
         yield from map(self._moved_sound, waiting)
 
     def _follow_picture(self, packet: av.Packet) -> None:
+        if self._is_broadcast:
+            self._mend_garbled(packet)
         if (span := span_seconds(packet)) is None:
             return
         # Matroska stores no decoding times, and FFmpeg can guess them only after a few frames.
@@ -129,6 +135,16 @@ class JoiningClock:
             self._look_for_join(packet.dts * float(packet.time_base), span[0], packet.is_keyframe)
         end = span[1] if packet.duration else span[0] + self._frame_seconds
         self._picture_end = max(self._picture_end, end + self.shift_seconds)
+
+    def _mend_garbled(self, packet: av.Packet) -> None:
+        """Where a frame's two stamps disagree, trust the one nearer to the frame before."""
+        pts, dts, tick = packet.pts, packet.dts, float(packet.time_base)
+        if pts is None or dts is None or 0 <= (pts - dts) * tick < GARBLED_SECONDS:
+            return
+        if abs(pts * tick - self._stamp_seconds) < abs(dts * tick - self._stamp_seconds):
+            packet.dts = min(pts, round((self._stamp_seconds + self._frame_seconds) / tick))
+        else:
+            packet.pts = dts
 
     def _look_for_join(self, stamp: float, shown_seconds: float, is_keyframe: bool) -> None:
         step, self._stamp_seconds = stamp - self._stamp_seconds, stamp
@@ -157,9 +173,14 @@ class JoiningClock:
             return packet
         sound = self._sounds.setdefault(packet.stream_index, _Sound(stamp, self.shift_seconds))
         since_join = self._picture_end - (self.joins_seconds or [math.inf])[-1]
+        heard = sound.stamp_seconds + sound.shift_seconds
         is_due = self._has_jumped(sound, stamp) or since_join > SKEW_SECONDS
         if is_due and sound.shift_seconds != self.shift_seconds:
             sound.shift_seconds, packet.opaque = self.shift_seconds, FIRST_AFTER_JOIN
+        distances = (abs(stamp + sound.shift_seconds - each) for each in (heard, self._picture_end))
+        if self._is_broadcast and min(distances) > GARBLED_SECONDS:
+            packet.pts = packet.dts = None
+            return packet
         sound.stamp_seconds, self._sound_end = stamp, stamp + sound.shift_seconds
         return _moved(packet, sound.shift_seconds)
 

@@ -1,5 +1,6 @@
 """Picture, sound and subtitles keep one time line, whatever the file's stamps do."""
 
+import re
 import struct
 from fractions import Fraction
 
@@ -61,6 +62,24 @@ def test_samples_of_a_large_file_show_its_joins(tmp_path, monkeypatch, kind):
         assert file.survey.has_joins
     with demuxer.Demuxer(record(tmp_path / "whole.ts", 15, [Sound(codec="aac")])) as file:
         assert file.survey is None, "a steady one is not read through"
+
+
+@pytest.mark.parametrize(("stream", "byte"), [(0xC0, 10), (0xE0, 10), (0xE0, 15)])
+def test_one_garbled_stamp_moves_nothing(tmp_path, stream, byte):
+    """Bad reception puts a stamp of the sound, or either of a frame's two, an hour late."""
+    path = record(tmp_path / "tv.ts", 8, [Sound(codec="mp2")])
+    data = bytearray(path.read_bytes())
+    flags = b"\xc0" if stream == 0xE0 else b"\x80"
+    heading = re.compile(b"\0\0\1%c..." % stream + flags, re.DOTALL)
+    data[heading.search(data, len(data) // 3).start() + byte] ^= 0x50
+    path.write_bytes(data)
+    with VideoReader(path) as video:
+        assert (video.stored_duration(), len(list(video.frames()))) == (
+            pytest.approx(8, abs=0.1),
+            200,
+        )
+        assert read_stamp(video.frame_at(7.02).rgb())[0] == pytest.approx(7, abs=0.05)
+    assert beeps(heard(path)) == pytest.approx(range(8), abs=0.05)
 
 
 def test_a_gap_in_the_picture_alone_is_a_held_frame(tmp_path):
