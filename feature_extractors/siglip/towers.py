@@ -4,10 +4,11 @@ They are written out here because importing `transformers` takes longer than a w
 so that each tower loads without the other. The tests hold them to that library's outputs.
 """
 
+import json
 from pathlib import Path
 
+import numpy as np
 import torch
-from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -21,17 +22,27 @@ SENTENCE_TOKENS = 64
 class _Tensors:
     """The part of a weight file below one key. Tensors are mapped from disk, not copied.
 
-    Each part has a mapping of its own, which leaves memory as soon as that part is quantised.
+    Each part maps its own bytes alone, which leave memory as soon as that part is quantised.
+    `safe_open` would map the whole file for each, and Windows sets aside memory for all of that.
     """
 
     def __init__(self, path: Path, prefix: str) -> None:
-        self._path, self._file, self._prefix = path, safe_open(path, "pt"), prefix
+        with path.open("rb") as file:
+            header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+            data = file.tell()
+        self._path, self._prefix = path, prefix
+        self._entries = {key: own for key, own in header.items() if key.startswith(f"{prefix}.")}
+        offsets = [offset for own in self._entries.values() for offset in own["data_offsets"]]
+        self._first = min(offsets)
+        self._bytes = np.memmap(path, np.uint8, "c", data + self._first, max(offsets) - self._first)
 
     def below(self, name: str) -> "_Tensors":
         return _Tensors(self._path, f"{self._prefix}.{name}")
 
     def __getitem__(self, name: str) -> Tensor:
-        return self._file.get_tensor(f"{self._prefix}.{name}")
+        entry = self._entries[f"{self._prefix}.{name}"]
+        start, end = (offset - self._first for offset in entry["data_offsets"])
+        return torch.from_numpy(self._bytes[start:end].view("<f4").reshape(entry["shape"]))
 
     def linear(self, name: str) -> "Linear":
         return Linear(self[f"{name}.weight"].flatten(1), self[f"{name}.bias"])

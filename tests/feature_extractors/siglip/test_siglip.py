@@ -1,4 +1,8 @@
+import gc
+import sys
+
 import numpy as np
+import psutil
 import pytest
 import torch
 from huggingface_hub import hf_hub_download
@@ -85,3 +89,17 @@ def test_the_fast_text_tower_stays_close_to_float32(siglip, indexed_home):
         for cache in (indexed_home / "cache", None)
     )
     assert (fast * exact).sum(dim=1).min() >= 0.997
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux gives the size of each mapping.")
+def test_a_tower_maps_no_more_than_twice_its_own_weights(siglip):
+    path, process = siglip.path(TENSORS), psutil.Process()
+
+    def mapped():
+        gc.collect()
+        maps = process.memory_maps(grouped=True)
+        return sum(each.size for each in maps if each.path == str(path.resolve()))
+
+    before, tower = mapped(), VisionTower(path)
+    own = sum(tensor.nbytes for tensor in tower.state_dict().values())
+    assert own <= mapped() - before <= 2.1 * own

@@ -12,7 +12,7 @@ from av.container import OutputContainer
 from av.stream import Disposition, Stream
 
 from feature_extractors.video.demuxer import Demuxer
-from feature_extractors.video.probing import frame_rate, has_alpha_beside
+from feature_extractors.video.probing import has_alpha_beside
 from feature_extractors.video.sound_tracks import is_decodable
 from ranet.export.clips.reel import TICK
 from ranet_core import RanetError
@@ -55,7 +55,8 @@ WHOLE_FILE_TAGS = (
 def suffix_that_holds(video: Path, wanted: str) -> str:
     """Return `wanted` if such a file can hold a video's picture and sound, or else one that can."""
     with Demuxer(video) as source:
-        rate, others = frame_rate(source), (video.suffix.lower(), ".mov", ".mkv")
+        rate = Fraction(source.picture.average_rate or 25)
+        others = (video.suffix.lower(), ".mov", ".mkv")
         for suffix in (wanted, ".mp4" if wanted == ".mov" else wanted, *others):
             with (
                 suppress(KeyError, ValueError, av.FFmpegError),
