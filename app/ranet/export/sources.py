@@ -58,13 +58,11 @@ class Sources:
         return Cut(media, replace(moment, start_seconds=start, end_seconds=end))
 
     def _needed(self, moment: Moment) -> Media:
-        if (key := (moment.video, moment.footage)) not in self._media:
-            self._media[key] = (
-                Media.recall(moment) if is_away(moment) else Media.probe(moment.video)
-            )
-        if not (media := self._media[key]):
+        if media := self.known(moment):
+            return media
+        if is_away(moment):
             raise undescribed(moment)
-        return media
+        return Media.probe(moment.video)  # This says why it cannot be read.
 
 
 def undescribed(moment: Moment) -> RanetError:
