@@ -205,17 +205,27 @@ class Demuxer:
         """Tell whether the clock rises evenly through samples, which crowd towards both ends."""
         even = range(0, size_bytes, size_bytes // CLOCK_SAMPLES + 1)
         near = [even.step >> halvings for halvings in range(1, 8)]
-        samples, self._has_moved = [], True
-        for byte in sorted({*even, *near, *(size_bytes - n for n in near)}):
-            with suppress(av.FFmpegError, IndexError):
-                self.container.seek(byte, unsupported_byte_offset=True)
-                stamps = map(clock.stamp_seconds, islice(self.container.demux(self.picture), 30))
-                samples += [(byte, s) for s in islice((s for s in stamps if s is not None), 1)]
-        steps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(samples)] or [(1, 0)]
-        pace = median(seconds / size for size, seconds in steps)
-        return all(
-            -1 < seconds < 2 * pace * size + clock.FORWARD_SECONDS for size, seconds in steps
-        )
+        places = sorted({*even, *near, *(size_bytes - n for n in near)})
+        steps = list(pairwise(filter(None, map(self._sample, places))))
+        pace = median([(b[1] - a[1]) / (b[0] - a[0]) for a, b in steps] or [0])
+        while steps:
+            before, after = steps.pop()
+            size, seconds = after[0] - before[0], after[1] - before[1]
+            if not -1 < seconds < 2 * pace * size + clock.FORWARD_SECONDS:
+                # A still scene also takes few bytes, but it has no step when looked at closely.
+                if seconds < 0 or size < 2 or not (middle := self._sample(before[0] + size // 2)):
+                    return False
+                steps += [(before, middle), (middle, after)]
+        return True
+
+    def _sample(self, byte: int) -> tuple[int, float] | None:
+        """Return a byte with the time of the first frame after it."""
+        self._has_moved = True
+        with suppress(av.FFmpegError, IndexError):
+            self.container.seek(byte, unsupported_byte_offset=True)
+            stamps = map(clock.stamp_seconds, islice(self.container.demux(self.picture), 30))
+            return next(((byte, stamp) for stamp in stamps if stamp is not None), None)
+        return None
 
     def _surveyed(self) -> Survey:
         places = []

@@ -154,8 +154,9 @@ class Transcription:
 
     def _transcribe(self, entry: Entry, on_progress: OnProgress) -> None:
         info, video_id = decoder.call(read_info, entry.path), entry.video_id
-        if not info.sound_tracks:
-            problem = f"Cannot transcribe {entry.path}: it has no sound track."
+        if not info.sound_choices:
+            cause = "its sound cannot be decoded" if info.sound_tracks else "it has no sound track"
+            problem = f"Cannot transcribe {entry.path}: {cause}."
             self._store.put(Track(video_id, TRANSCRIPT, DONE, problem), [])
             return
         task, weights = f"Transcribing {entry.path.name}", whisper_weights(self._home.weights)

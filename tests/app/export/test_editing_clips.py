@@ -86,6 +86,13 @@ def test_a_copy_gets_an_ending_that_can_hold_it(tmp_path):
         cut(video, 0, 0.4, "clip.doc", "lossless")
 
 
+def test_a_copy_that_would_be_noise_is_refused(tmp_path):
+    video = record(tmp_path / "a.vob", 1, [Sound((500, 500), "pcm_dvd")], "mpeg2video", MPEG2)
+    with pytest.raises(RanetError, match="Export ProRes"):
+        cut(video, 0, 0.4, "clip.mov", "lossless")
+    assert not list(tmp_path.glob("clip*"))
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_clip_over_a_join(tmp_path, kind):
     more = {"muxer": "mpegts", "clock": 1}
@@ -136,6 +143,14 @@ def test_timecode_date_and_projection_are_kept(tmp_path, kind, name):
         before, after = (each.frame_at(0).coded.side_data for each in (source, own))
         assert struct.unpack_from("2i", bytes(after["SPHERICAL"])) == (0, 90 << 16)
         assert bytes(after["STEREO3D"])[:4] == bytes(before["STEREO3D"])[:4] != bytes(4)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_sound_that_cannot_be_kept_is_told_of(tmp_path, kind):
+    video = record(tmp_path / "a.mov", 1, [Sound(codec="alac")])
+    video.write_bytes(video.read_bytes().replace(b"alac", b"zzzz"))
+    (note,) = cut(video, 0, 0.4, KINDS[kind], kind).notes
+    assert "a.mov" in note and "left out" in note
 
 
 def test_prores_keeps_every_channel_apart(tmp_path):

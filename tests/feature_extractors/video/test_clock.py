@@ -62,6 +62,11 @@ def test_samples_of_a_large_file_show_its_joins(tmp_path, monkeypatch, kind):
         assert file.survey.has_joins
     with demuxer.Demuxer(record(tmp_path / "whole.ts", 15, [Sound(codec="aac")])) as file:
         assert file.survey is None, "a steady one is not read through"
+    still = record(None, 30, options={"crf": "51", "g": "250"}, muxer="mpegts", clock=3)
+    busy = record(None, 2, options={"qp": "0"}, muxer="mpegts", clock=1, flags={"muxrate": "9M"})
+    (tmp_path / "uneven.ts").write_bytes(busy + still)
+    with demuxer.Demuxer(tmp_path / "uneven.ts") as file:
+        assert file.survey is None, "nor is one whose bit rate falls"
 
 
 @pytest.mark.parametrize(("stream", "byte"), [(0xC0, 10), (0xE0, 10), (0xE0, 15)])

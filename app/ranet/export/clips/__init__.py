@@ -18,6 +18,9 @@ from ranet.results import Moment
 from ranet_core import RanetError
 from ranet_core.progress import OnProgress, Progress
 
+ENCODED = {"mp4", "clips", "prores"}
+"""The formats whose sound is decoded and written anew."""
+
 
 @dataclass(frozen=True, slots=True)
 class Clips:

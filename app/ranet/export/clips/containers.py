@@ -127,11 +127,18 @@ def _may_be_copied(stream: Stream, muxer: str) -> bool:
     return stream.type in {"video", "subtitle"} and bool(stream.codec_context)
 
 
+def _would_be_spoilt(stream: Stream, muxer: str) -> bool:
+    """Tell of the copies that FFmpeg writes without complaint, and that do not play as they did."""
+    if isinstance(stream, av.VideoStream):
+        if stream.name == "gif" or has_alpha_beside(stream):
+            return muxer not in ({"gif"} if stream.name == "gif" else {"matroska", "webm"})
+        return bool(stream.format and stream.format.has_palette)  # Only the first packet has it.
+    return stream.name == "pcm_dvd"
+
+
 def _add_copy(out: OutputContainer, stream: Stream) -> Stream:
-    if stream.name == "gif" and out.format.name != "gif":
-        raise ValueError("FFmpeg would put a GIF's frames in a movie, where no editor reads them")
-    if has_alpha_beside(stream) and out.format.name not in {"matroska", "webm"}:
-        raise ValueError("Only Matroska has a place for it")
+    if _would_be_spoilt(stream, out.format.name):
+        raise ValueError(f"{out.format.name} would spoil {stream.name}")
     copy = out.add_stream_from_template(stream, opaque=True)
     copy.metadata.update(_tags(stream.metadata))
     copy.disposition = stream.disposition

@@ -61,7 +61,7 @@ class Fitter:
         canvas = self._canvas
         steps = [
             f"scale={size[0]}:{size[1]}:out_color_matrix={canvas.matrix}"
-            f":out_range={ColorRange.MPEG.name.lower()}",
+            f":out_range={ColorRange.MPEG.name.lower()}:interl=-1",
             f"format={canvas.pixel_format}",
         ]
         if size != (canvas.width_pixels, canvas.height_pixels):
