@@ -178,6 +178,16 @@ def test_prores_keeps_hdr_and_alpha(tmp_path):
         assert next(lumas) == pytest.approx(next(lumas), abs=3)
 
 
+def test_prores_of_pal_has_tags_that_it_can_carry(tmp_path):
+    red = av.VideoFrame.from_ndarray(np.full((64, 64, 3), (200, 30, 30), np.uint8), "rgb24")
+    tags = {"color_trc": 6, "color_primaries": 5, "colorspace": 5}
+    video = encode(tmp_path / "a.mkv", [red.reformat(format="yuv420p")], "ffv1", **tags)
+    with av.open(cut(video, 0, 1, "a.mov", None)[0]) as clip:
+        own = next(clip.decode())
+    assert [getattr(own, name) for name in tags] == [1, 5, 1]
+    assert own.to_ndarray(format="rgb24")[32, 32] == pytest.approx([200, 30, 30], abs=4)
+
+
 @pytest.mark.parametrize(("order", "flag"), [("upper", "tff"), ("lower", "bff")])
 def test_prores_keeps_fields_and_wide_pixels(tmp_path, order, flag):
     frame = av.VideoFrame.from_ndarray(draw_stamp(0, 192, 112), "rgb24")

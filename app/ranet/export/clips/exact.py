@@ -1,11 +1,12 @@
 """Moments encoded anew, so that they are exact to the frame and upright: H.264 and ProRes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -24,10 +25,21 @@ from ranet.timecode import source_timecode
 H264_OPTIONS = {"crf": "18", "preset": "veryfast"}
 AAC_BITS_PER_SECOND = 192_000
 PRORES_HQ, PRORES_4444 = "3", "4"
-KNOWN_PRIMARIES = {1, *range(4, 13), 22}
-KNOWN_TRANSFERS = {1, *range(4, 19)}
 FIELD_ORDERS = {"upper": 4, "lower": 5}
 """As FFmpeg numbers interleaved fields."""
+
+
+class Colours(NamedTuple):
+    """The tags that a codec can carry, numbered as in ITU-T H.273."""
+
+    matrices: Container[int]
+    primaries: Container[int]
+    transfers: Container[int]
+
+
+H264_COLOURS = Colours(colour.FFMPEG_MATRICES, {1, *range(4, 13), 22}, {1, *range(4, 19)})
+PRORES_COLOURS = Colours({1, 6, 9}, {1, 5, 6, 9, 11, 12}, {1, 16, 18})
+"""For any other, the encoder writes a reserved number that FFmpeg then refuses to convert."""
 
 
 def write_h264(
@@ -40,7 +52,9 @@ def write_h264(
     with VideoReader(moments[0].video) as video:
         first = next(shown := frames_of(video, moments[0].span))
         info, projection = video.info, projection_of(first.frame.coded)
-        canvas = _canvas(first.frame, size or (info.width_pixels, info.height_pixels), "yuv420p")
+        canvas = _canvas(
+            first.frame, size or (info.width_pixels, info.height_pixels), "yuv420p", H264_COLOURS
+        )
         is_one_video = len(videos := {moment.video for moment in moments}) == 1
         if not (first.frame.is_ordinary and is_one_video):
             canvas = Canvas(canvas.width_pixels, canvas.height_pixels, canvas.pixel_format)
@@ -77,7 +91,9 @@ def write_prores(moment: Moment, path: Path) -> Iterator[float]:
         size = (stored.width_pixels, stored.height_pixels) if keeps_shape else first.frame.size
         has_alpha = first.frame.has_alpha
         canvas = replace(
-            _canvas(first.frame, size, "yuva444p10le" if has_alpha else "yuv422p10le"),
+            _canvas(
+                first.frame, size, "yuva444p10le" if has_alpha else "yuv422p10le", PRORES_COLOURS
+            ),
             pixel_aspect=stored.pixel_aspect if keeps_shape else Fraction(1),
             is_untouched=True,
         )
@@ -97,18 +113,16 @@ def write_prores(moment: Moment, path: Path) -> Iterator[float]:
     add_projection(path, projection_of(first.frame.coded))
 
 
-def _canvas(frame: Frame, size: tuple[int, int], pixel_format: str) -> Canvas:
-    """Return a canvas with a frame's own colours, so that they need no converting."""
-    coded = frame.coded
-    is_known = coded.colorspace in colour.FFMPEG_MATRICES
-    matrix = coded.colorspace if is_known else colour.BT2020 if frame.is_hdr else colour.BT709
+def _canvas(frame: Frame, size: tuple[int, int], pixel_format: str, known: Colours) -> Canvas:
+    """Return a canvas with a frame's own colours where it can, so that they need no converting."""
+    coded, usual = frame.coded, colour.BT2020 if frame.is_hdr else colour.BT709
     return Canvas(
         size[0] + size[0] % 2,
         size[1] + size[1] % 2,
         pixel_format,
-        matrix,
-        coded.color_primaries if coded.color_primaries in KNOWN_PRIMARIES else colour.BT709,
-        coded.color_trc if coded.color_trc in KNOWN_TRANSFERS else colour.BT709,
+        coded.colorspace if coded.colorspace in known.matrices else usual,
+        coded.color_primaries if coded.color_primaries in known.primaries else usual,
+        coded.color_trc if coded.color_trc in known.transfers else colour.BT709,
     )
 
 
