@@ -8,12 +8,11 @@ The command gets the same encoder settings. Each time is the best of three, take
 import argparse
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import av
+from measuring import seconds
 
 from feature_extractors.video.reader import read_info
 from ranet import Moment, export_moments
@@ -38,12 +37,6 @@ def frames_in(path: Path) -> int:
         return file.streams.video[0].frames
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", type=Path, nargs="+")
@@ -61,9 +54,7 @@ def main() -> None:
                 "lossless": partial(export, Path(folder, "copy.mov"), "lossless"),
                 "prores": partial(export, Path(folder, "prores.mov")),
             }
-            rounds = [
-                {name: seconds_of(work) for name, work in works.items()} for _ in range(ROUNDS)
-            ]
+            rounds = [{name: seconds(work) for name, work in works.items()} for _ in range(ROUNDS)]
             ours, theirs = (frames_in(Path(folder, name)) for name in ("ours.mp4", "theirs.mp4"))
         best = {name: min(each[name] for each in rounds) for name in works}
         print(

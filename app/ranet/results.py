@@ -94,7 +94,7 @@ class VideoStatus:
     duration_seconds: float | None = None
     error: str | None = None
     warning: str | None = None
-    """What is wrong with its subtitles."""
+    """That it is cut short or damaged, and what is wrong with its subtitles, a line for each."""
 
 
 @dataclass(frozen=True, slots=True)

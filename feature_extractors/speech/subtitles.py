@@ -1,6 +1,5 @@
 """Reading what subtitles say, from beside a video or from inside it, on the picture's clock."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -90,7 +89,7 @@ def _placed(
 
 def _timecode_start(lines: Sequence[Line], info: VideoInfo, duration: float) -> float:
     """Return the video's timecode in seconds if the lines count from it, as editors' do. Else 0."""
-    if not (lines and re.fullmatch(r"\d+([:;.]\d+){3}", info.timecode)):
+    if not (lines and info.timecode):
         return 0
     start = seconds_of(info.timecode.replace(".", ":"), round(info.frame_rate) or 1)
     fitting, otherwise = _fitting(lines, start, duration), _fitting(lines, 0, duration)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import av
-from av.container import InputContainer
+from av.container import Container, InputContainer
 from av.stream import Disposition
 
 from ranet_core import RanetError
@@ -63,6 +63,11 @@ def open_container(path: Path) -> InputContainer:
         raise cannot_open(path, f"{error.strerror}.") from error
     except av.FFmpegError as error:
         raise cannot_open(path, _why_unreadable(path)) from error
+
+
+def is_movie(container: Container) -> bool:
+    """Tell whether an open file is MP4 or QuickTime, which FFmpeg reads as one format."""
+    return container.format.name.startswith("mov")
 
 
 def main_video_stream(container: InputContainer, path: Path) -> av.VideoStream:

@@ -19,6 +19,7 @@ from feature_extractors.video import clock
 from feature_extractors.video.clock import CountingClock, JoiningClock, span_seconds
 from feature_extractors.video.container import (
     cannot_open,
+    is_movie,
     is_system_error,
     main_video_stream,
     open_container,
@@ -172,8 +173,9 @@ class Demuxer:
     def _last_tick(self) -> int:
         """Return where a movie's picture ends, or 0. Its packets' durations are those of decoding,
         so with held frames they can reach past that."""
-        is_movie, picture = self.container.format.name.startswith("mov"), self.picture
-        return (picture.start_time or 0) + picture.duration if is_movie and picture.duration else 0
+        if not (is_movie(self.container) and self.picture.duration):
+            return 0
+        return (self.picture.start_time or 0) + self.picture.duration
 
     def _set_clock(self, shift_seconds: float) -> None:
         self._clock: CountingClock | JoiningClock | None = None

@@ -42,6 +42,20 @@ class Filters(Generic[AnyFrame]):
         return ready
 
 
+class FrameFilter:
+    """Filters that give one frame for each. Their chain is set up again only when it must be."""
+
+    def __init__(self) -> None:
+        self._kind: object = None
+        self._filters: Filters[av.VideoFrame] | None = None
+
+    def apply(self, coded: av.VideoFrame, *steps: str) -> av.VideoFrame:
+        if (kind := (layout_of(coded), steps)) != self._kind or not self._filters:
+            self._kind, self._filters = kind, Filters(coded, *steps)
+        (filtered,) = self._filters.run(coded)
+        return filtered
+
+
 def layout_of(coded: av.VideoFrame) -> tuple[object, ...]:
     """Return all that must stay the same for as long as one chain of filters is used."""
     return coded.width, coded.height, coded.format.name, coded.colorspace, coded.color_range

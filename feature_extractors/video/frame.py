@@ -10,7 +10,7 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from feature_extractors.video import colour, hdr
-from feature_extractors.video.filters import Filters
+from feature_extractors.video.filters import FrameFilter
 
 Picture = NDArray[np.uint8]
 """(height, width, 3) in RGB, or (height, width) in grey."""
@@ -25,6 +25,7 @@ class _Scalers(threading.local):
 
     def __init__(self) -> None:
         self.by_format: dict[str, VideoReformatter] = defaultdict(VideoReformatter)
+        self.fields = FrameFilter()
 
 
 _SCALERS = _Scalers()
@@ -108,7 +109,7 @@ class Frame:
         matrix = Colorspace.ITU709 if self.coded.colorspace in colour.OWN_MATRICES else None
         coded = self.coded
         if coded.interlaced_frame and interpolation != Interpolation.POINT:
-            (coded,) = Filters(coded, "setfield=prog").run(coded)  # Or shrinking keeps the combing.
+            coded = _SCALERS.fields.apply(coded, "setfield=prog")  # Or shrinking keeps the combing.
         scaled = _SCALERS.by_format[pixel_format].reformat(
             coded, *self._turned(size), pixel_format, matrix, matrix, interpolation, threads=1
         )

@@ -19,6 +19,8 @@ class SoundTrack:
     is_decodable: bool
     is_heard: bool
     """It is part of what a person expects to hear, and not another language or a commentary."""
+    layout: str
+    """FFmpeg's name for its channels."""
 
 
 @dataclass(frozen=True, slots=True)

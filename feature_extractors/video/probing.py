@@ -10,7 +10,7 @@ from av.container import InputContainer
 from av.stream import Stream
 
 from feature_extractors.video import colour, quicktime
-from feature_extractors.video.container import check_length, reading
+from feature_extractors.video.container import check_length, is_movie, reading
 from feature_extractors.video.deinterlacing import field_order
 from feature_extractors.video.demuxer import Demuxer
 from feature_extractors.video.frame import Frame
@@ -110,7 +110,7 @@ def _rises(stamps: Iterable[int | None]) -> bool:
 
 def crop(demuxer: Demuxer, coded: av.VideoFrame) -> str:
     """Return the filter that crops a movie as its header asks, as for a Live Photo; or nothing."""
-    if not demuxer.container.format.name.startswith("mov"):
+    if not is_movie(demuxer.container):
         return ""
     with reading(demuxer.path), demuxer.path.open("rb") as file:
         aperture = quicktime.clean_aperture(file, demuxer.picture.id)

@@ -17,7 +17,7 @@ from feature_extractors.video.container import cannot_open, check_length
 from feature_extractors.video.cut_short import is_cut_short
 from feature_extractors.video.deinterlacing import deinterlaced
 from feature_extractors.video.demuxer import Demuxer
-from feature_extractors.video.filters import Filters
+from feature_extractors.video.filters import FrameFilter
 from feature_extractors.video.frame import Frame, has_mirror
 from feature_extractors.video.info import VideoInfo
 from feature_extractors.video.sampling import TIME_TOLERANCE_SECONDS, SampleGrid, mark_sampled
@@ -165,7 +165,7 @@ class VideoReader:
             has_mirror(coded),
             probing.has_alpha(coded, self._demuxer),
         )
-        self._crop = probing.crop(self._demuxer, coded)
+        self._crop, self._cropping = probing.crop(self._demuxer, coded), FrameFilter()
         first = next(self._timed([coded]))
         self._first_stamp_seconds = self._origin_seconds = first.time_seconds
         if self.is_in_decode_order and coded.pts is not None:  # It left the decoder a little late.
@@ -250,7 +250,7 @@ class VideoReader:
             check_length(self.path, seconds if previous else 0)
             colour.settle_tags(coded)
             if self._crop:
-                (coded,) = Filters(coded, self._crop).run(coded)
+                coded = self._cropping.apply(coded, self._crop)
             duration = coded.duration * tick or usual_duration
             previous = Frame(seconds, duration, coded, aspect, self._is_mirrored, self._has_alpha)
             yield previous

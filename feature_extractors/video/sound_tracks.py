@@ -1,13 +1,12 @@
 """Which of a file's sound tracks belong together, and which are alternatives."""
 
 import re
-from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from feature_extractors.video.container import open_container
+from feature_extractors.video.container import is_movie
 from feature_extractors.video.info import SoundTrack
 
 EXTRA = Disposition.comment | Disposition.visual_impaired | Disposition.descriptions
@@ -23,6 +22,7 @@ def sound_tracks(container: InputContainer) -> tuple[SoundTrack, ...]:
             stream.rate if stream.codec_context else 0,
             is_decodable(stream),
             stream.index in heard,
+            stream.layout.name if is_decodable(stream) else "",
         )
         for stream in container.streams.audio
     )
@@ -38,22 +38,15 @@ def heard_streams(container: InputContainer) -> list[av.AudioStream]:
     streams = [stream for stream in streams if not _is_extra(stream)] or streams
     if (main := max(streams, key=_is_default, default=None)) is None:
         return []
-    is_quicktime = container.format.name.startswith("mov")
 
     def belongs(stream: av.AudioStream) -> bool:
         if _language(stream) != _language(main) and _language(stream) and _language(main):
             return False
         is_mono = stream.channels == main.channels == 1 and stream.name == main.name
-        is_enabled = is_quicktime and _is_default(stream) and stream.name == main.name
+        is_enabled = is_movie(container) and _is_default(stream) and stream.name == main.name
         return is_mono or is_enabled or (is_uncompressed(stream) and is_uncompressed(main))
 
     return [stream for stream in streams if stream is main or belongs(stream)]
-
-
-def layouts_of(path: Path) -> list[str]:
-    """Return FFmpeg's name for the channels of each decodable track."""
-    with open_container(path) as container:
-        return [stream.layout.name for stream in filter(is_decodable, container.streams.audio)]
 
 
 def is_decodable(stream: av.AudioStream) -> bool:

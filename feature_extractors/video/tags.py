@@ -11,7 +11,7 @@ import av
 from av.container import InputContainer
 
 from feature_extractors.video import quicktime
-from feature_extractors.video.container import reading
+from feature_extractors.video.container import is_movie, reading
 from feature_extractors.video.smpte import LABEL
 
 DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time", "modification_date")
@@ -64,7 +64,7 @@ def _timecode(
     tags: Mapping[str, str],
 ) -> tuple[str, int, bool]:
     path, kind, label = Path(container.name), container.format.name, tags.get("timecode", "")
-    if kind.startswith("mov") and container.streams.data:
+    if is_movie(container) and container.streams.data:
         with path.open("rb") as file:
             if track := quicktime.timecode_track(file, {s.id: s for s in container.streams.data}):
                 return *track, True

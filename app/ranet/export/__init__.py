@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ranet.export import edl, fcp7, fcpxml, otio, tables
-from ranet.export.clips import ENCODED, Clips
+from ranet.export.clips import Clips
 from ranet.export.destination import staged
 from ranet.export.formats import FORMATS, choose_format
 from ranet.export.media import Media, is_away
@@ -71,10 +71,8 @@ def export_moments(
     moments = [cut.moment for cut in cuts] or moments
     files = _divided(moments, path, FORMATS[name].one_file_per)
     notes: list[str] = []
-    for info, video in ((cut.media.info, cut.media.path) for cut in cuts if name in ENCODED):
-        if info.sound_tracks and not info.sound_choices:
-            notes.append(f"The sound of {video.name} cannot be decoded, so it was left out.")
-    clips = Clips(name, size, rate, on_progress, notes.append)
+    infos = {cut.media.path: cut.media.info for cut in cuts}
+    clips = Clips(name, infos, size, rate, on_progress, notes.append)
     files = {clips.name_for(own, file): own for file, own in files.items()}
     with staged(list(files), overwrite, list({m.video for m in moments})) as temporaries:
         for (file, own), temporary in zip(files.items(), temporaries, strict=True):

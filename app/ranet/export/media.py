@@ -18,7 +18,7 @@ from ranet.store.facts import Facts, StoredFacts
 from ranet.timecode import source_timecode
 
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
-USUAL_SOUND = SoundTrack("", 2, 48_000, is_decodable=False, is_heard=True)
+USUAL_SOUND = SoundTrack("", 2, 48_000, is_decodable=False, is_heard=True, layout="stereo")
 
 Lane = tuple[int, int]
 """A timeline's sound track: how many channels it has, and which of those tracks it is, from 0."""

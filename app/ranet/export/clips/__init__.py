@@ -1,6 +1,6 @@
 """Moments as media files: exact H.264 and ProRes, lossless copies, and stills."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import av
 
+from feature_extractors.video import VideoInfo
 from feature_extractors.video.container import is_system_error
 from ranet.export.clips.containers import suffix_that_holds
 from ranet.export.clips.exact import write_h264, write_prores
@@ -18,15 +19,13 @@ from ranet.results import Moment
 from ranet_core import RanetError
 from ranet_core.progress import OnProgress, Progress
 
-ENCODED = {"mp4", "clips", "prores"}
-"""The formats whose sound is decoded and written anew."""
-
 
 @dataclass(frozen=True, slots=True)
 class Clips:
     """How one export's media files are written."""
 
     file_format: str
+    infos: Mapping[Path, VideoInfo]
     size: Size | None
     rate: Fraction | None
     on_progress: OnProgress
@@ -61,7 +60,16 @@ class Clips:
             write_still(moments[0], path, suffix)
         elif self.file_format == "lossless":
             yield from write_lossless(moments[0], path, suffix, self.on_note)
-        elif self.file_format == "prores":
+        else:
+            yield from self._encoded(moments, path)
+
+    def _encoded(self, moments: Sequence[Moment], path: Path) -> Generator[float]:
+        infos = {moment.video: self.infos[moment.video] for moment in moments}
+        for video, info in infos.items():
+            if info.sound_tracks and not info.sound_choices:
+                self.on_note(f"The sound of {video.name} cannot be decoded, so it was left out.")
+        if self.file_format == "prores":
             yield from write_prores(moments[0], path)
         else:
-            yield from write_h264(moments, path, self.size, self.rate)
+            has_sound = any(info.sound_choices for info in infos.values())
+            yield from write_h264(moments, path, has_sound, self.size, self.rate)

@@ -11,6 +11,7 @@ import av
 from av.container import OutputContainer
 from av.stream import Disposition, Stream
 
+from feature_extractors.video.container import is_movie
 from feature_extractors.video.demuxer import Demuxer
 from feature_extractors.video.probing import has_alpha_beside
 from feature_extractors.video.sound_tracks import is_decodable
@@ -56,8 +57,8 @@ def suffix_that_holds(video: Path, wanted: str) -> str:
     """Return `wanted` if such a file can hold a video's picture and sound, or else one that can."""
     with Demuxer(video) as source:
         rate = Fraction(source.picture.average_rate or 25)
-        others = (video.suffix.lower(), ".mov", ".mkv")
-        for suffix in (wanted, ".mp4" if wanted == ".mov" else wanted, *others):
+        nearest = [".mp4"] if wanted == ".mov" else []
+        for suffix in dict.fromkeys([wanted, *nearest, video.suffix.lower(), ".mov", ".mkv"]):
             with (
                 suppress(KeyError, ValueError, av.FFmpegError),
                 open_copy(io.BytesIO(), suffix) as out,
@@ -144,7 +145,7 @@ def _add_copy(out: OutputContainer, stream: Stream) -> Stream:
     copy.disposition = stream.disposition
     if stream.type == "video" and out.format.name in WITH_EDIT_LISTS:
         # The tag tells the kinds of ProRes apart, and Apple's players refuse FFmpeg's for HEVC.
-        is_from_movie = stream.container.format.name.startswith("mov")
+        is_from_movie = is_movie(stream.container)
         if is_from_movie and (out.format.name == "mov" or stream.name == "hevc"):
             copy.codec_tag = stream.codec_tag
         elif stream.name == "hevc":

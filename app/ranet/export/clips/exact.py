@@ -13,7 +13,6 @@ import numpy as np
 
 from feature_extractors.video import Frame, VideoReader, colour
 from feature_extractors.video.sound import read_channels, read_sound
-from feature_extractors.video.sound_tracks import layouts_of
 from ranet.export.clips.fitting import Canvas
 from ranet.export.clips.labels import add_projection, label, projection_of
 from ranet.export.clips.movie_file import end_at
@@ -45,6 +44,7 @@ PRORES_COLOURS = Colours({1, 6, 9}, {1, 5, 6, 9, 11, 12}, {1, 16, 18})
 def write_h264(
     moments: Sequence[Moment],
     path: Path,
+    has_sound: bool,
     size: tuple[int, int] | None = None,
     rate: Fraction | None = None,
 ) -> Iterator[float]:
@@ -55,7 +55,7 @@ def write_h264(
         canvas = _canvas(
             first.frame, size or (info.width_pixels, info.height_pixels), "yuv420p", H264_COLOURS
         )
-        is_one_video = len(videos := {moment.video for moment in moments}) == 1
+        is_one_video = len({moment.video for moment in moments}) == 1
         if not (first.frame.is_ordinary and is_one_video):
             canvas = Canvas(canvas.width_pixels, canvas.height_pixels, canvas.pixel_format)
         own_rate = source_timecode(info)[0].rate
@@ -64,7 +64,7 @@ def write_h264(
         with av.open(str(path), "w", "mp4", container_options=options) as out:
             reel = Reel(out, canvas, "libx264", rate or own_rate, is_even=bool(rate))
             reel.picture.codec_context.options = dict(H264_OPTIONS)
-            if any(layouts_of(each) for each in videos):
+            if has_sound:
                 reel.add_sound("aac", "stereo", AAC_BITS_PER_SECOND)
             # A timecode counts on evenly, so it is true only of one moment at its own rate.
             if len(moments) == 1 and rate in {None, own_rate}:
@@ -104,8 +104,9 @@ def write_prores(moment: Moment, path: Path) -> Iterator[float]:
             if keeps_fields:
                 encoder.options["flags"] = "+ildct"
                 encoder.field_order = FIELD_ORDERS[stored.field_order]
-            for layout in layouts_of(video.path):
-                reel.add_sound("pcm_s24le", layout)
+            for track in info.sound_tracks:
+                if track.is_decodable:
+                    reel.add_sound("pcm_s24le", track.layout)
             label(out, reel.picture, info, first.start_seconds)
             sound = partial(read_channels, video.path, info.origin_seconds, rate=SOUND_RATE)
             yield from reel.append(chain([first], shown), sound)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import av
-from av.video.reformatter import ColorRange
 
 from feature_extractors.video import Frame, colour
-from feature_extractors.video.filters import Filters, layout_of
+from feature_extractors.video.filters import FrameFilter
 
 TURNS = ((), ("transpose=cclock",), ("hflip", "vflip"), ("transpose=clock",))
 
@@ -31,9 +30,7 @@ class Fitter:
     """Turns frames upright and scales them to a canvas, with black bars if their shape differs."""
 
     def __init__(self, canvas: Canvas) -> None:
-        self._canvas = canvas
-        self._kind: object = None
-        self._filters: Filters | None = None
+        self._canvas, self._filter = canvas, FrameFilter()
 
     def fit(self, frame: Frame) -> av.VideoFrame:
         coded, size = frame.coded, self._size_of(frame)
@@ -42,9 +39,7 @@ class Fitter:
             coded, steps = av.VideoFrame.from_numpy_buffer(frame.rgb(size), "rgb24"), []
         elif coded.colorspace in colour.OWN_MATRICES:
             coded, steps = av.VideoFrame.from_numpy_buffer(frame.signal(size), "rgb48le"), []
-        if (kind := (layout_of(coded), size, steps)) != self._kind or not self._filters:
-            self._kind, self._filters = kind, Filters(coded, *steps, *self._steps(size))
-        (fitted,) = self._filters.run(coded)
+        fitted = self._filter.apply(coded, *steps, *self._steps(size))
         fitted.pict_type = av.video.frame.PictureType.NONE  # The encoder chooses its own.
         fitted.color_primaries, fitted.color_trc = self._canvas.primaries, self._canvas.transfer
         return fitted
@@ -60,8 +55,7 @@ class Fitter:
     def _steps(self, size: tuple[int, int]) -> list[str]:
         canvas = self._canvas
         steps = [
-            f"scale={size[0]}:{size[1]}:out_color_matrix={canvas.matrix}"
-            f":out_range={ColorRange.MPEG.name.lower()}:interl=-1",
+            f"scale={size[0]}:{size[1]}:out_color_matrix={canvas.matrix}:out_range=mpeg:interl=-1",
             f"format={canvas.pixel_format}",
         ]
         if size != (canvas.width_pixels, canvas.height_pixels):

@@ -76,6 +76,7 @@ def _chosen(
     """Yield the clip's packets, with times that count from its start."""
     (start, end), planned, began = clip, iter(plan.stamps()), set()
     due: dict[int, float] = {}
+    key_seconds = plan.held[0] - TOLERANCE_SECONDS
     for packet in packets:
         own = _own_stamps(packet)
         if own and own.decoded > end + READ_ON_SECONDS and not length_hint(planned):
@@ -85,19 +86,19 @@ def _chosen(
         elif own is None or own.decoded >= end:
             continue
         elif packet.stream.type == "video":  # A second lens, or a phone's still.
-            if packet.is_keyframe and own.shown >= plan.held[0] - TOLERANCE_SECONDS:
+            if packet.is_keyframe and own.shown >= key_seconds:
                 began.add(packet.stream_index)
             own = own if packet.stream_index in began else None
         elif packet.stream.type == "audio":
-            own = own if own.shown + own.duration > start - WARM_UP_SECONDS * hides else None
+            if own.shown + own.duration <= start - WARM_UP_SECONDS * hides:
+                continue
+            at = max(own.shown, due.get(packet.stream_index, own.shown))  # Stamps overlap at joins.
+            own, due[packet.stream_index] = Stamps(at, at, own.duration), at + own.duration / 2
         else:
             first, until = max(own.shown, start), min(own.shown + own.duration, end)
             own = (
                 Stamps(first, first, until - first) if until > first or own.shown >= start else None
             )
-        if own and packet.stream.type == "audio":  # Its stamps may overlap, as at a join.
-            at = max(own.shown, due.get(packet.stream_index, own.shown))
-            own, due[packet.stream_index] = Stamps(at, at, own.duration), at + own.duration / 2
         if own:
             packet.time_base = MICROSECOND
             packet.dts, packet.pts = (round((seconds - start) / MICROSECOND) for seconds in own[:2])

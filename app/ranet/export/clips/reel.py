@@ -1,6 +1,6 @@
 """Encoding moments one after another, with sound that cannot drift from the picture."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import chain, repeat
 
@@ -41,12 +41,11 @@ class Reel:
         self._first_dts: int | None = None
         self._durations: dict[int, int] = {}
 
-    def add_sound(self, codec: str, layout: str, bit_rate: int = 0) -> av.AudioStream:
+    def add_sound(self, codec: str, layout: str, bit_rate: int = 0) -> None:
         """Add a track, which takes the next channels of the sound."""
         stream = self._out.add_stream(codec, SOUND_RATE, layout=layout, bit_rate=bit_rate)
         assert isinstance(stream, av.AudioStream)
         self._sounds.append(stream)
-        return stream
 
     def append(
         self, shown: Iterator[Shown], sound_from: Callable[[float], Iterator[np.ndarray]]
@@ -99,11 +98,11 @@ class Reel:
         while self._sounds and (owed := reached - self._samples) > 0:
             block = self._unsent if len(self._unsent) else next(sound)
             block, self._unsent = block[:owed], block[owed:]
-            self._encode_sound(block, self._sounds)
+            self._encode_sound(block)
             self._samples += len(block)
 
-    def _encode_sound(self, block: np.ndarray, streams: Sequence[av.AudioStream]) -> None:
-        for stream in streams:
+    def _encode_sound(self, block: np.ndarray) -> None:
+        for stream in self._sounds:
             own, block = block[:, : stream.channels], block[:, stream.channels :]
             frame = av.AudioFrame.from_ndarray(own.reshape(1, -1).copy(), "flt", stream.layout.name)
             frame.sample_rate, frame.pts = SOUND_RATE, self._samples
